@@ -1,0 +1,8 @@
+"""The explanation as it appears in a result."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Explanation:
+    pass

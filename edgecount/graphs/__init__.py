@@ -1,0 +1,1 @@
+"""Geometric graphs on pooled rows. Nothing here sees which sample a row came from."""

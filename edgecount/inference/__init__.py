@@ -1,0 +1,1 @@
+"""From a graph and labels to counts, moments, statistics and p-values."""

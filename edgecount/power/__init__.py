@@ -1,0 +1,1 @@
+"""What a test will detect: predicted power, limit theory and simulation."""

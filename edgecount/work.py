@@ -1,0 +1,64 @@
+"""The threads that a computation may use, and where it reports progress."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from edgecount.errors import InvalidInput
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+Progress = Callable[[float], None]
+"""Receives the fraction done, on the calling thread. It cancels by raising `Cancelled`."""
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Work:
+    """One stretch of a computation, covering `low` to `high` of its progress."""
+
+    threads: int = 1
+    progress: Progress | None = None
+    low: float = 0.0
+    high: float = 1.0
+
+    @classmethod
+    def start(cls, threads: int | None = None, progress: Progress | None = None) -> "Work":
+        """A whole computation, on all cores unless `threads` says otherwise."""
+        if threads is not None and threads < 1:
+            raise InvalidInput(f"threads must be at least 1, not {threads}")
+        return cls(threads or available_cores(), progress)
+
+    def part(self, low: float, high: float) -> "Work":
+        span = self.high - self.low
+        return replace(self, low=self.low + low * span, high=self.low + high * span)
+
+    def report(self, fraction: float) -> None:
+        if self.progress is not None:
+            self.progress(self.low + fraction * (self.high - self.low))
+
+    def map(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        """Apply `function` on the threads, keeping order and reporting after each item."""
+        threaded = self.threads > 1 and len(items) > 1
+        pool = ThreadPoolExecutor(self.threads)
+        outcomes = []
+        try:
+            for outcome in pool.map(function, items) if threaded else map(function, items):
+                outcomes.append(outcome)
+                self.report(len(outcomes) / len(items))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return outcomes
+
+
+def spans(total: int, size: int) -> list[tuple[int, int]]:
+    """Cut range(total) into (begin, end) pieces. They never depend on the thread count."""
+    return [(begin, min(begin + size, total)) for begin in range(0, total, size)]

@@ -1,0 +1,1 @@
+"""HTTP routes, the HTML report and the command line."""

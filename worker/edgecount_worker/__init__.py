@@ -1,0 +1,1 @@
+"""Job lifecycle, stores, queues and task functions."""
