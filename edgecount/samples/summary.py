@@ -1,8 +1,59 @@
 """What was done to the input before the test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
+
+Reason = Literal["id", "constant", "empty", "subject", "time_index", "excluded"]
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    column: str
+    reason: Reason
+
+
+@dataclass(frozen=True)
+class Filled:
+    """Missing cells. Being missing is itself compared, so no row is dropped."""
+
+    column: str
+    cells: int
+    value: float | None
+    """The pooled median that stands in. Null for categories, where missing is one more."""
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """Rows that were permuted together."""
+
+    kind: Literal["clusters", "blocks"]
+    column: str | None
+    block_size: int | None
+    units: int
+    declared: bool
+    """True if the request asked for it, false if it was detected."""
 
 
 @dataclass(frozen=True)
 class DataSummary:
-    pass
+    """The columns of a matrix are named "0", "1" and so on."""
+
+    groups: list[Group] = field(default_factory=list)
+    """The samples, x first."""
+    columns: list[str] = field(default_factory=list)
+    """The columns that were compared."""
+    scaled: list[str] = field(default_factory=list)
+    categorical: list[str] = field(default_factory=list)
+    filled: list[Filled] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    merged: list[str] = field(default_factory=list)
+    """Columns in which values that differ only by float32 rounding were made equal."""
+    shared_rows: int = 0
+    """Rows that have an exact twin of their own in another sample, counted once per pair."""
+    dependence: Dependence | None = None

@@ -1,0 +1,87 @@
+"""Rows that occur in more than one sample."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from edgecount.arrays import Floats, Indices, Words
+from edgecount.jit import kernel
+
+
+class Twins(NamedTuple):
+    shared: int
+    """Rows with a twin of their own in another sample, counted once per pair."""
+    suspicious: bool
+    """False if rows repeat across the samples no more than they do within them."""
+
+
+def find_twins(hashes: Words, group_of_row: Indices, sizes: list[int]) -> Twins:
+    bits = np.uint64((len(sizes) - 1).bit_length())
+    keys = _tagged(hashes, group_of_row, bits)
+    keys.sort()
+    shared, across, within = _count_pairs(keys, bits)
+    if shared == 0:
+        return Twins(0, False)
+    rows = sum(sizes)
+    chance = sum(size * (size - 1) for size in sizes) / (rows * (rows - 1))
+    expected = (across + within) * chance
+    too_few = expected - within > min(4 * math.sqrt(expected), 0.75 * expected)
+    return Twins(shared, too_few or shared == rows - max(sizes) == max(sizes))
+
+
+@kernel
+def mix(word: np.uint64) -> np.uint64:
+    """The finaliser of SplitMix64."""
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@kernel
+def row_hashes(points: Floats) -> Words:
+    words = points.view(np.uint64)
+    hashes = np.empty(len(points), np.uint64)
+    for i in range(len(points)):
+        total = np.uint64(0)
+        for j in range(points.shape[1]):
+            total += mix(words[i, j] + np.uint64(j + 1) * np.uint64(0x9E3779B97F4A7C15))
+        hashes[i] = total
+    return hashes
+
+
+@kernel
+def distance_hashes(distances: Floats) -> Words:
+    """A hash of each row's distances as a set, which no reordering of the rows changes."""
+    words = distances.view(np.uint64)
+    hashes = np.zeros(len(distances), np.uint64)
+    for i in range(len(distances)):
+        for j in range(len(distances)):
+            hashes[i] += mix(words[i, j])
+    return hashes
+
+
+@kernel
+def _tagged(hashes: Words, group_of_row: Indices, bits: np.uint64) -> Words:
+    keys = np.empty_like(hashes)
+    for i in range(len(hashes)):
+        keys[i] = (hashes[i] << bits) | np.uint64(group_of_row[i])
+    return keys
+
+
+@kernel
+def _count_pairs(keys: Words, bits: np.uint64) -> tuple[int, int, int]:
+    """Shared rows, and pairs of equal rows across and within samples, from sorted keys."""
+    shared = equal = within = 0
+    run = part = largest = 1
+    for i in range(1, len(keys)):
+        if keys[i] >> bits != keys[i - 1] >> bits:
+            shared += run - largest
+            run = part = largest = 1
+            continue
+        part = part + 1 if keys[i] == keys[i - 1] else 1
+        equal += run
+        within += part - 1
+        run += 1
+        largest = max(largest, part)
+    return shared + run - largest, equal - within, within
