@@ -1,0 +1,1 @@
+"""Benchmarks and long studies. Run them with `python -m benchmarks`."""

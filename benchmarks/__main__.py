@@ -1,0 +1,41 @@
+"""Run the standard benchmarks, or one section by name with its own arguments.
+
+A section is a module of this package with a `main()`, which may read `sys.argv[1:]`.
+"""
+
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.harness import describe_machine
+
+STANDARD = ("graphs", "permutations", "tables", "http", "power")
+"""The sections that run when none is named. The others are long studies."""
+
+
+def sections() -> list[str]:
+    modules = sorted(Path(__file__).parent.glob("[a-z]*.py"))
+    return [module.stem for module in modules if "\ndef main(" in module.read_text()]
+
+
+def run_section(name: str) -> None:
+    if name not in sections():
+        sys.exit(f"usage: python -m benchmarks [{' | '.join(sections())}] [ARGUMENTS]")
+    print(f"\n## {name}\n\n{describe_machine()}", flush=True)
+    import_module(f"benchmarks.{name}").main()
+
+
+def run_standard() -> None:
+    """A process for each section, so that none inherits another's threads or memory."""
+    command = [sys.executable, "-m", "benchmarks"]
+    failed = [name for name in STANDARD if subprocess.run([*command, name]).returncode]
+    if failed:
+        sys.exit(f"failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        run_section(sys.argv.pop(1))
+    else:
+        run_standard()
