@@ -1,0 +1,114 @@
+"""A simulation as short independent chunks, and the result that finished chunks add up to.
+
+Each replication's seed depends on its grid point and its number alone, so the numbers do not depend
+on who runs which chunk, or in what order.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+from edgecount.power.cost import method_for
+from edgecount.power.names import name_tests
+from edgecount.power.results import SimulationCell, SimulationResult
+from edgecount.power.spec import SimulationSpec
+from edgecount.power.tally import Tally
+
+CHUNK_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Chunk:
+    point: int
+    first: int
+    stop: int
+    """It runs the replications in range(first, stop) at this grid point."""
+    seconds: float
+    """The estimated cost, for weighting progress."""
+
+
+class ChunkResult(TypedDict):
+    """Plain JSON. Each list has one entry per test."""
+
+    point: int
+    first: int
+    tallies: list[dict[str, Any]]
+    predictions: list[dict[str, Any]]
+    limits: list[float | None]
+
+
+class Plan:
+    """The chunks in rounds over the grid, so that partial results soon cover all of it."""
+
+    def __init__(self, spec: SimulationSpec) -> None:
+        self._replications = spec.replications
+        self._costs = [spec.seconds_per_replication(point.design) for point in spec.points]
+        self._counts = [
+            min(math.ceil(spec.replications * cost / CHUNK_SECONDS), spec.replications)
+            for cost in self._costs
+        ]
+
+    def __len__(self) -> int:
+        return sum(self._counts)
+
+    def __getitem__(self, index: int) -> Chunk:
+        if not 0 <= index < len(self):
+            raise IndexError(index)
+        # Skip whole stretches of rounds in which the same points are still running.
+        rounds = 0
+        for end in sorted(set(self._counts)):
+            running = [point for point, count in enumerate(self._counts) if count >= end]
+            if index < (end - rounds) * len(running):
+                break
+            index -= (end - rounds) * len(running)
+            rounds = end
+        turn, place = divmod(index, len(running))
+        return self._chunk(running[place], rounds + turn)
+
+    def _chunk(self, point: int, turn: int) -> Chunk:
+        first, stop = (self._replications * t // self._counts[point] for t in (turn, turn + 1))
+        return Chunk(point, first, stop, (stop - first) * self._costs[point])
+
+
+def summarise(spec: SimulationSpec, finished: Iterable[ChunkResult]) -> SimulationResult:
+    """The result so far, from any of the chunks in any order."""
+    by_point = defaultdict(list)
+    for chunk in sorted(finished, key=lambda chunk: (chunk["point"], chunk["first"])):
+        by_point[chunk["point"]].append(chunk)
+    names = name_tests(spec.tests)
+    cells = [
+        _cell(spec, chunks, test_index, name)
+        for chunks in by_point.values()
+        for test_index, name in enumerate(names)
+    ]
+    wanted = spec.replications * len(spec.points) * len(spec.tests)
+    complete = sum(cell.replications for cell in cells) == wanted
+    return SimulationResult(cells, spec.method, spec.sizes, spec.seed, complete)
+
+
+def _cell(spec: SimulationSpec, chunks: list[ChunkResult], index: int, name: str) -> SimulationCell:
+    point, test = spec.points[chunks[0]["point"]], spec.tests[index]
+    design = point.design
+    tally = sum((Tally(**chunk["tallies"][index]) for chunk in chunks), Tally())
+    prediction = sum((Tally(**chunk["predictions"][index]) for chunk in chunks), Tally())
+    return SimulationCell(
+        power=tally.power,
+        power_interval=tally.estimate().interval,
+        test=name,
+        test_index=index,
+        point_index=chunks[0]["point"],
+        n1=design.n1,
+        n2=design.n2,
+        dimension=design.model.dimension,
+        effect=point.effect,
+        h=point.h,
+        b=point.b,
+        theta2=design.model.theta2 or design.model.theta1,
+        alpha=test.alpha,
+        method="plain" if spec.method == "plain" else method_for(test, design.n1, design.n2),
+        replications=tally.draws,
+        predicted_power=prediction.power if prediction.draws else None,
+        limit_power=chunks[0]["limits"][index],
+    )
