@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# uv installs the same pinned versions as pip, only faster.
+PIP := $(if $(shell command -v uv),uv pip install --python $(BIN)/python,$(BIN)/python -m pip install)
+
+.PHONY: install serve test lint bench openapi constraints
+
+install: .venv/installed
+	$(BIN)/edgecount compile
+
+serve: install
+	$(BIN)/edgecount serve $(ARGS)
+
+test: .venv/installed-test
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-test .venv/installed-bench install
+	$(BIN)/python -m benchmarks $(ARGS)
+
+openapi: .venv/installed
+	$(BIN)/edgecount openapi > openapi.json
+
+constraints:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --constraint constraints.txt --editable '.[$*]'
+	touch $@
