@@ -1,0 +1,13 @@
+"""Compile every kernel, or load it from the disk cache, so that no request has to."""
+
+import numpy as np
+
+from edgecount.graphs import warm_up as graphs
+from edgecount.two_sample import two_sample_test
+
+
+def warm_up() -> None:
+    graphs.warm_up()
+    points = np.random.default_rng(0).normal(size=(80, 3))
+    for rows in (points, points.round()):
+        two_sample_test(rows[:40], rows[40:], threads=1)
