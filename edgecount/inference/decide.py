@@ -45,7 +45,10 @@ def decide(
     units: Units | None = None,
 ) -> Decision:
     """Test whether the groups differ. Rows of a unit are relabelled together."""
-    procedure = procedure_for(source, options, replace(work, progress=None))
+    n1 = int(np.count_nonzero(group_of_row == 0))
+    columns = None if source.distance == "given" else source.points.shape[1]
+    options.check_size(n1, len(group_of_row) - n1, columns)
+    procedure = procedure_for(source, options, work.part(0, 0))
     return calibrate(procedure, group_of_row, options, work, units)
 
 

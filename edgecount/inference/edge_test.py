@@ -108,10 +108,9 @@ class EdgeTest(Procedure):
         n1, within_x, excess = map(float, labellings.sums[0, :3, 0])
         total = self.shape.total
         within_y = within_x - excess - float(NullMoments(self.shape, n1).mean(1, -1))
-        # Twelve digits keep whole counts whole.
-        digits = 12 - math.ceil(math.log10(max(total, 1)))
-        counts = total, within_x, within_y, total - within_x - within_y
-        return Edges(*(abs(round(count, digits)) for count in counts))
+        counts = np.array([total, within_x, within_y, total - within_x - within_y])
+        whole = np.abs(counts - counts.round()) <= 1e-13 * total
+        return Edges(*np.abs(np.where(whole, counts.round(), counts)).tolist())
 
     def statistics(self, labellings: Labellings, p_value: float) -> dict[str, Statistic]:
         scores, edges = null_scores(self.shape, labellings), self.edges(labellings)

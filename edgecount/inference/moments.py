@@ -76,6 +76,11 @@ class NullMoments:
         return weighted**2 * self.weighted_variance + difference**2 * self.difference_variance
 
 
+def residual_squares(rows: int, total: float, squares: float, degree_squares: float) -> float:
+    """Q - G / (N - 2) - 2 S^2 / (N)_2."""
+    return squares - degree_squares / (rows - 2) - 2 * total**2 / (rows * (rows - 1))
+
+
 def graph_shape(graph: Graph, work: Work | None = None) -> GraphShape:
     rows = len(graph.node_of_row)
     ones = np.ones(len(graph.counts))
@@ -86,7 +91,7 @@ def graph_shape(graph: Graph, work: Work | None = None) -> GraphShape:
     excess -= np.sum(graph.counts * excess) / rows
     degree_squares = float(np.sum(graph.counts * excess**2))
     squares = squared_weight_sum(graph, ones, work)
-    residual = squares - degree_squares / (rows - 2) - 2 * total**2 / (rows * (rows - 1))
+    residual = residual_squares(rows, total, squares, degree_squares)
     if degree_squares <= _DEGREE_NOISE * total**2 / rows:
         excess[:], degree_squares = 0.0, 0.0
     if residual <= _RESIDUAL_NOISE * squares:

@@ -48,7 +48,7 @@ class Labellings:
         assert self.chances is not None
         extreme = evidence[: len(self.chances)] >= _lowest_tie(evidence[0])
         if self.chances[0] > 0:  # equally likely labellings: counting avoids rounding at alpha
-            return np.count_nonzero(extreme) / len(extreme)
+            return int(np.count_nonzero(extreme)) / len(extreme)
         return 1.0 if extreme.all() else float(np.clip(self.chances[extreme].sum(), SMALLEST_P, 1))
 
 
