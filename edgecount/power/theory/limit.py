@@ -83,7 +83,9 @@ def _local(pair: Pair, design: Design, test: TestOptions, notes: list[str]) -> _
             "trees, tau2 assumes that Theorem 3.3 holds, which is proved for K-NN only."
         )
     elif test.scale == "rank":
-        notes.append("Ranks change the family, so a, b and the regimes are null; use another scale.")
+        notes.append(
+            "Ranks change the family, so a, b and the regimes are null; use another scale."
+        )
     elif design.model.meaning == "weights" and np.any((pair.theta1 == 0) & (pair.theta2 > 0)):
         notes.append("A zero weight is at the edge of the family, where Theorem 4.2 does not hold.")
     else:
