@@ -4,18 +4,29 @@ from typing import Any
 
 import numpy as np
 
+from edgecount.arrays import Floats
 from edgecount.errors import InvalidInput
 from edgecount.notice import Notice
 from edgecount.options import Metric, Scale
-from edgecount.samples.gather import gather_pair, two_groups
+from edgecount.samples.encoding import Encoded, encode, recode_categories
+from edgecount.samples.gather import Gathered, gather_groups, gather_pair, two_groups
 from edgecount.samples.options import SampleOptions
 from edgecount.samples.pooled import Pooled
-from edgecount.samples.rounding import merge_roundings
-from edgecount.samples.scaling import column_moments, scale_into
+from edgecount.samples.roles import Roles, assign_roles
+from edgecount.samples.serial import detect_serial
 from edgecount.samples.summary import DataSummary, Group, LeftOut
-from edgecount.samples.twins import find_twins, row_hashes
+from edgecount.samples.table import quoted
+from edgecount.samples.twins import Twins, find_twins, row_hashes
+from edgecount.samples.units import Design, declared_blocks, detected_blocks, subject_design
 from edgecount.samples.validate import as_distances
 from edgecount.work import Work
+
+_WHY_LEFT_OUT = {
+    "id": "ids",
+    "time_index": "time stamps",
+    "constant": "constant",
+    "empty": "empty",
+}
 
 
 def pool_samples(
@@ -30,29 +41,124 @@ def pool_samples(
     scale: Scale,
     work: Work,
 ) -> Pooled:
+    """Pool `x` with `y`, the groups of `data`, or the rows of `distances` split after `n1`."""
+    given = [value is not None for value in (x, y, data, distances)]
+    if given not in ([True, True, False, False], [False, False, True, False], [False] * 3 + [True]):
+        raise InvalidInput("give x and y, or data with group_column, or distances with n1")
     if distances is not None:
-        matrix = as_distances(distances, n1)
-        assert n1 is not None
-        return Pooled(matrix, "given", two_groups(n1, len(matrix) - n1), ("x", "y"), DataSummary())
-    if x is None or y is None:
-        raise InvalidInput("give both x and y")
-    rows = gather_pair(x, y, options)
-    names = [column.name for column in rows.columns]
-    single = [column.single for column in rows.columns]
-    merged = merge_roundings(rows.values, rows.group_of_row, 2, single)
-    moments = column_moments(rows.values)
-    chosen = np.flatnonzero((moments.deviation > 0) | (metric == "cosine"))
-    points = np.zeros((len(rows.values), max(len(chosen), 1)))
-    scale_into(points, rows.values, chosen, moments, "none" if metric == "cosine" else scale)
-    sizes = np.bincount(rows.group_of_row).tolist()
-    twins = find_twins(row_hashes(points), rows.group_of_row, sizes)
+        return _pool_distances(distances, n1, options)
+    if n1 is not None:
+        raise InvalidInput("n1 goes with distances; leave it out")
+    if data is None and options.group_column is not None:
+        raise InvalidInput("group_column splits one table; leave it out when giving x and y")
+    rows = gather_pair(x, y, options) if data is None else gather_groups(data, options)
+    roles = assign_roles(rows, options)
+    rows = recode_categories(rows, roles)
+    work.report(0.3)
+    angular = metric == "cosine"
+    encoded = encode(rows, roles, "none" if angular else scale, angular=angular)
+    if angular:
+        _check_directions(encoded.points, rows)
+    work.report(0.8)
+    twins = find_twins(row_hashes(encoded.points), rows.group_of_row, rows.sizes)
+    design = _design(rows, roles, encoded, options)
+    summary = _summary(rows, roles, encoded, twins, design)
+    warnings = (*rows.warnings, *_notices(summary, twins), *design.warnings)
+    return Pooled(
+        encoded.points,
+        metric,
+        rows.group_of_row,
+        rows.group_names,
+        summary,
+        design.units,
+        warnings,
+        encoded.source,
+    )
+
+
+def _pool_distances(distances: Any, n1: int | None, options: SampleOptions) -> Pooled:
+    for name in ("group_column", "columns", "exclude", "categorical", "cluster_column"):
+        if getattr(options, name) is not None:
+            raise InvalidInput(f"{name} needs a table; it cannot be used with distances")
+    matrix = as_distances(distances, n1)
+    assert n1 is not None
+    sizes = [int(n1), len(matrix) - int(n1)]
+    groups = two_groups(*sizes)
+    # A row is known by the first row that it coincides with.
+    twins = find_twins(matrix.argmin(axis=1).astype(np.uint64), groups, sizes)
+    design = declared_blocks(options.block_size or 1, groups, sizes)
     summary = DataSummary(
         groups=[Group("x", sizes[0]), Group("y", sizes[1])],
-        columns=[names[j] for j in chosen],
-        left_out=[LeftOut(name, "constant") for j, name in enumerate(names) if j not in chosen],
-        merged=[names[j] for j in merged],
         shared_rows=twins.shared,
+        dependence=design.dependence,
     )
-    notice = Notice("shared_rows", f"{twins.shared} rows are in both samples.")
-    warnings = (notice,) if twins.suspicious else ()
-    return Pooled(points, metric, rows.group_of_row, ("x", "y"), summary, None, warnings)
+    warnings = tuple(_notices(summary, twins))
+    return Pooled(matrix, "given", groups, ("x", "y"), summary, design.units, warnings)
+
+
+def _check_directions(points: Floats, rows: Gathered) -> None:
+    directed = points.any(axis=1)
+    if not directed.all():
+        row = int(directed.argmin())
+        group = int(rows.group_of_row[row])
+        if rows.row_numbers is None:
+            place = f"{rows.group_names[group]}: row {row - group * rows.sizes[0]}"
+        else:
+            place = f"row {rows.row_numbers[row]}"
+        raise InvalidInput(
+            f"{place} (counting from 0) is all zeros, so it has no cosine distance; "
+            "remove it or use another metric"
+        )
+
+
+def _design(rows: Gathered, roles: Roles, encoded: Encoded, options: SampleOptions) -> Design:
+    if roles.subject is not None:
+        name, cells = rows.columns[roles.subject].name, rows.cells(roles.subject)
+        declared = options.cluster_column is not None
+        return subject_design(name, cells, rows.group_of_row, declared=declared)
+    if options.block_size is not None:
+        return declared_blocks(options.block_size, rows.group_of_row, rows.sizes)
+    serial = detect_serial(rows, roles, encoded.source.positions)
+    return Design() if serial is None else detected_blocks(serial, rows.group_of_row, rows.sizes)
+
+
+def _summary(
+    rows: Gathered, roles: Roles, encoded: Encoded, twins: Twins, design: Design
+) -> DataSummary:
+    names = [column.name for column in rows.columns]
+    left_out = [LeftOut(names[j], reason) for j, reason in sorted(roles.left_out.items())]
+    return DataSummary(
+        groups=list(map(Group, rows.group_names, rows.sizes)),
+        columns=[names[j] for j in roles.compared],
+        scaled=[names[j] for j in roles.compared if j in encoded.scaled],
+        categorical=[names[j] for j in roles.compared if rows.columns[j].labels],
+        filled=encoded.filled,
+        left_out=rows.left_out + left_out,
+        merged=[names[j] for j in sorted(encoded.merged)],
+        shared_rows=twins.shared,
+        dependence=design.dependence,
+    )
+
+
+def _notices(summary: DataSummary, twins: Twins) -> list[Notice]:
+    notices = []
+    omissions = [
+        f"{quoted(*names)} ({why})"
+        for reason, why in _WHY_LEFT_OUT.items()
+        if (names := [entry.column for entry in summary.left_out if entry.reason == reason])
+    ]
+    if omissions:
+        notices.append(Notice("columns_left_out", f"Left out: {'; '.join(omissions)}."))
+    if summary.merged:
+        message = (
+            "Values that differ only by float32 rounding were merged in column "
+            f"{quoted(*summary.merged)}."
+        )
+        notices.append(Notice("float32_merged", message))
+    if twins.suspicious:
+        message = (
+            f"{twins.shared:,} row(s) occur in more than one sample. Copies make samples look "
+            "more alike than independent draws would, and can hide a difference."
+        )
+        notices.append(Notice("shared_rows", message))
+    return notices

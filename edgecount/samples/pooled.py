@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from edgecount.arrays import Floats, Indices
+from edgecount.arrays import Flags, Floats, Indices, Longs
 from edgecount.graphs.graph import Distance
 from edgecount.notice import Notice
 from edgecount.samples.summary import DataSummary
+from edgecount.samples.table import Cells, Column
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,22 @@ class Units:
 
 
 @dataclass(frozen=True)
+class Source:
+    """The compared columns before encoding, so that an explanation can speak of them."""
+
+    pieces: tuple[Cells, ...]
+    """Stacked, these are the pooled rows. They may be the caller's own arrays."""
+    positions: Longs
+    """Where the compared columns are in the pieces, in an order that depends on content."""
+    columns: tuple[Column, ...]
+    """One per position."""
+    rounded: Flags
+    """Per position, whether the test saw the column rounded to float32."""
+    row_numbers: Longs | None
+    """With one table, where each row stood in it. Otherwise rows count from 0 in each sample."""
+
+
+@dataclass(frozen=True)
 class Pooled:
     """All rows, encoded and scaled without regard to their sample."""
 
@@ -35,3 +52,5 @@ class Pooled:
     units: Units | None = None
     """None when rows are independent."""
     warnings: tuple[Notice, ...] = ()
+    source: Source | None = None
+    """None for given distances."""

@@ -25,12 +25,12 @@ def merge_roundings(
 ) -> list[int]:
     """Round such columns in place, and list them. `single` marks columns that came as float32."""
     merged = []
-    for j in np.flatnonzero(_suspects(points, group_of_row, groups)):
+    for j in np.flatnonzero(_suspects(points, group_of_row, groups)).tolist():
         column = np.ascontiguousarray(points[:, j])
         samples = [np.unique(column[group_of_row == group]) for group in range(groups)]
         if _went_through_float32(samples, single[j]):
             points[:, j] = column.astype(np.float32)
-            merged.append(int(j))
+            merged.append(j)
     return merged
 
 

@@ -65,7 +65,7 @@ def scale_into(out: Floats, points: Floats, chosen: Longs, moments: Moments, sca
 
 def centred_ranks(values: Floats) -> Floats:
     """Ranks minus their mean. Tied values share the average of their ranks."""
-    return _midranks(values, np.argsort(values))
+    return midranks(values, np.argsort(values))
 
 
 def column_moments(points: Floats) -> Moments:
@@ -73,7 +73,7 @@ def column_moments(points: Floats) -> Moments:
 
 
 @kernel
-def _midranks(values: Floats, order: Longs) -> Floats:
+def midranks(values: Floats, order: Longs) -> Floats:
     size = len(values)
     ranks = np.empty(size)
     begin = 0

@@ -23,9 +23,11 @@ class Column:
     name: str
     type: ColumnType = "number"
     labels: tuple[str, ...] = ()
-    """The names of a category's codes, sorted."""
+    """The names of the codes 0, 1, ... of a category or a boolean, sorted."""
     single: bool = False
     """True if the source held float32."""
+    problem: str | None = None
+    """Why this text is neither clearly numbers nor clearly categories. Using it is an error."""
 
 
 @dataclass(frozen=True)
@@ -96,3 +98,8 @@ def quoted(*names: str) -> str:
     """A few names for a message, cut short so that no message grows with the input."""
     shown = ", ".join(repr(name[:60]) for name in names[:8])
     return shown + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+
+
+def position_names(count: int) -> list[str]:
+    """What columns are called when they have no names."""
+    return [str(j) for j in range(count)]

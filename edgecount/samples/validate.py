@@ -25,7 +25,8 @@ def as_table(sample: Any, name: str) -> Table:
     library = type(sample).__module__.partition(".")[0]
     records = isinstance(sample, list | tuple) and sample and isinstance(sample[0], Mapping)
     frame = library in ("pandas", "polars", "pyarrow") or hasattr(sample, "columns")
-    if records or frame or isinstance(sample, Mapping):
+    fields = isinstance(sample, np.ndarray) and sample.dtype.names
+    if records or frame or fields or isinstance(sample, Mapping):
         from edgecount.samples.frames import frame_table  # polars takes 0.2 s to import
 
         return frame_table(sample, name)
@@ -35,7 +36,7 @@ def as_table(sample: Any, name: str) -> Table:
 def as_matrix(sample: Any, name: str) -> Cells:
     """A finite, two-dimensional float array. It is a copy only where it has to be."""
     if isinstance(sample, np.ma.MaskedArray):
-        sample = sample.astype(np.float64).filled(np.nan)
+        sample = np.ma.filled(sample.astype(np.float64), np.nan)
     try:
         array = np.asarray(sample)
     except ValueError:
@@ -53,7 +54,7 @@ def as_matrix(sample: Any, name: str) -> Cells:
         raise InvalidInput(f"{name} has no columns; each row needs at least one number")
     single = matrix.dtype.kind == "f" and matrix.itemsize <= 4
     try:
-        cells: Cells = matrix.astype(np.float32 if single else np.float64, copy=False)
+        cells = np.asarray(matrix, np.float32) if single else np.asarray(matrix, np.float64)
     except (OverflowError, ValueError):
         raise InvalidInput(f"{name} holds a number that does not fit in float64") from None
     _check_finite(cells, name)

@@ -1,0 +1,151 @@
+"""Turn the compared columns into points, without regard to which sample a row is in.
+
+- A number, a date or a column of two levels is one coordinate, and is scaled.
+- Missing numbers take the pooled median, and add a coordinate that is 1 where they were missing.
+- A category of more levels is one-hot, with missing as a level. Two levels are then sqrt 2 apart,
+  like two typical values of a standardised number, so it is not scaled again.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from edgecount.arrays import Flags, Floats, Longs
+from edgecount.options import Scale
+from edgecount.samples.gather import Gathered, as_codes
+from edgecount.samples.pooled import Source
+from edgecount.samples.roles import Roles
+from edgecount.samples.rounding import merge_roundings
+from edgecount.samples.scaling import column_moments, scale_into
+from edgecount.samples.summary import Filled
+from edgecount.samples.table import check_size, name_key
+from edgecount.work import spans
+
+_ONE_HOT_LEVELS = 24
+"""With more levels, each gets a corner of a cube of this dimension, as far apart on average."""
+_CELLS_AT_ONCE = 1 << 15
+
+
+@dataclass(frozen=True)
+class Encoded:
+    points: Floats
+    source: Source
+    scaled: set[int]
+    filled: list[Filled]
+    merged: list[int]
+
+
+@dataclass
+class _Parts:
+    """Coordinates to be scaled and categories to be spread out, with the column of each."""
+
+    owners: list[int] = field(default_factory=list)
+    numbers: list[Floats] = field(default_factory=list)
+    categories: dict[int, Longs] = field(default_factory=dict)
+    filled: list[Filled] = field(default_factory=list)
+
+
+def recode_categories(rows: Gathered, roles: Roles) -> Gathered:
+    """Make categories of the compared columns that hold numbers but stand for labels."""
+    positions = [j for j in roles.compared if j in roles.categorical and not rows.columns[j].labels]
+    if not positions:
+        return rows
+    values = np.empty((len(rows.group_of_row), len(rows.columns)), order="F")
+    np.concatenate(rows.pieces, out=values)
+    columns = list(rows.columns)
+    for j in positions:
+        columns[j] = replace(columns[j], type="category", labels=as_codes(columns[j], values[:, j]))
+    return replace(rows, pieces=(values,), columns=tuple(columns), named=True)
+
+
+def encode(rows: Gathered, roles: Roles, scale: Scale, *, angular: bool) -> Encoded:
+    """Constant columns go to `roles.left_out`, unless they count because angles are measured."""
+    parts = _split(rows, roles) if rows.named else _Parts(list(roles.compared))
+    numbers = _stack(rows, parts)
+    single = [rows.columns[j].single for j in parts.owners]
+    merged = [
+        parts.owners[k]
+        for k in merge_roundings(numbers, rows.group_of_row, len(rows.sizes), single)
+    ]
+    moments = column_moments(numbers)
+    # Ordering coordinates by content makes the result independent of the order of the columns.
+    order = np.lexsort((moments.mean / moments.unit, moments.deviation / moments.unit))
+    useful = (moments.deviation > 0) | (angular & (moments.mean != 0))
+    chosen = order[useful[order]]
+    categories = sorted(parts.categories, key=lambda j: name_key(rows.columns[j].name))
+    codebooks = [_codebook(int(parts.categories[j].max()) + 1) for j in categories]
+    width = len(chosen) + sum(book.shape[1] for book in codebooks)
+    check_size("the encoded table", len(numbers), width)
+    points = numbers if width == numbers.shape[1] > 0 else np.zeros((len(numbers), max(width, 1)))
+    scale_into(points, numbers, chosen, moments, scale)
+    start = len(chosen)
+    for j, book in zip(categories, codebooks, strict=True):
+        points[:, start : start + book.shape[1]] = book[parts.categories[j]]
+        start += book.shape[1]
+    scaled = [parts.owners[k] for k in chosen]
+    positions = list(dict.fromkeys(scaled + categories))
+    for j in set(roles.compared).difference(positions):
+        roles.left_out.setdefault(j, "constant")
+    roles.compared = sorted(positions)
+    if angular and not (categories or moments.deviation.any()):
+        points = np.ones((len(numbers), 1))
+    rounded: Flags = np.array([j in merged for j in positions], np.bool_)
+    columns = tuple(rows.columns[j] for j in positions)
+    source = Source(rows.pieces, np.array(positions, np.int64), columns, rounded, rows.row_numbers)
+    return Encoded(points, source, set(scaled if scale != "none" else ()), parts.filled, merged)
+
+
+def _split(rows: Gathered, roles: Roles) -> _Parts:
+    parts = _Parts()
+    for j in sorted(roles.compared, key=lambda j: name_key(rows.columns[j].name)):
+        column, cells = rows.columns[j], rows.cells(j)
+        missing = np.isnan(cells)
+        count = int(np.count_nonzero(missing))
+        if count == len(cells):
+            roles.left_out[j] = "empty"
+            continue
+        median, coordinates = None, [cells]
+        if column.labels:
+            codes = np.where(missing, len(column.labels), cells).astype(np.int64)
+            used = np.bincount(codes) > 0
+            codes = (np.cumsum(used) - 1)[codes]
+            if used.sum() > 2:
+                parts.categories[j] = codes
+            coordinates = [] if j in parts.categories else [codes.astype(np.float64)]
+        elif count:
+            # The lower median is a value that occurs, so filling adds no new one.
+            middle = (len(cells) - count - 1) // 2
+            median = float(np.partition(cells[~missing], middle)[middle])
+            coordinates = [np.where(missing, median, cells), missing.astype(np.float64)]
+        parts.owners += [j] * len(coordinates)
+        parts.numbers += coordinates
+        parts.filled += [Filled(column.name, count, median)] if count else []
+    return parts
+
+
+def _stack(rows: Gathered, parts: _Parts) -> Floats:
+    """A new C-ordered matrix of the coordinates to be scaled."""
+    size, width = len(rows.group_of_row), len(parts.owners)
+    numbers = np.empty((size, width))
+    if not rows.named:
+        everything = width == len(rows.columns)
+        pieces = [piece if everything else piece[:, parts.owners] for piece in rows.pieces]
+        np.concatenate(pieces, out=numbers)
+    elif width:
+        for begin, end in spans(size, max(1024, _CELLS_AT_ONCE // width)):
+            numbers[begin:end] = np.array([cells[begin:end] for cells in parts.numbers]).T
+    return numbers
+
+
+def _codebook(levels: int) -> Floats:
+    """The coordinates of each level."""
+    if levels <= _ONE_HOT_LEVELS:
+        return np.eye(levels)
+    # Each step maps 24-bit words one to one, so no two levels share a corner.
+    corner: Longs = np.arange(levels)
+    for multiplier in (0x9E3779, 0x85EBCB, 0xC2B2AF):
+        corner = ((corner + 1) * multiplier) & ((1 << _ONE_HOT_LEVELS) - 1)
+        corner ^= corner >> (_ONE_HOT_LEVELS // 2)
+    bits = (corner[:, None] >> np.arange(_ONE_HOT_LEVELS)) & 1
+    side = 13 / 32  # near sqrt(4 / 24), and exact in binary so that tied distances stay tied
+    return bits * side

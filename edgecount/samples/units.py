@@ -1,0 +1,88 @@
+"""Units of rows that are permuted together: subjects, or blocks of a series."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgecount.arrays import Floats, Indices
+from edgecount.errors import InvalidInput
+from edgecount.notice import Notice
+from edgecount.samples.pooled import Units
+from edgecount.samples.serial import Serial, block_length
+from edgecount.samples.summary import Dependence
+from edgecount.samples.table import quoted
+
+
+@dataclass(frozen=True)
+class Design:
+    units: Units | None = None
+    dependence: Dependence | None = None
+    warnings: tuple[Notice, ...] = ()
+
+
+def subject_design(name: str, cells: Floats, group_of_row: Indices, *, declared: bool) -> Design:
+    """A unit is one subject's rows in one sample. A row with no subject stands alone."""
+    groups = int(group_of_row.max()) + 1
+    subject = np.unique(cells, return_inverse=True, equal_nan=False)[1]
+    keys, unit_of_row = np.unique(subject * groups + group_of_row, return_inverse=True)
+    owner = keys // groups
+    in_several = np.bincount(owner)[owner] > 1
+    if len(keys) == len(cells) and not in_several.any():
+        return Design()
+    if len(keys) == groups:
+        raise InvalidInput(
+            f"cluster_column {quoted(name)} has one subject in each sample, which leaves nothing "
+            "to permute; name the column that identifies subjects"
+        )
+    strata = np.unique(np.where(in_several, owner, -1), return_inverse=True)[1]
+    units = Units(unit_of_row.astype(np.int32), strata.astype(np.int32), declared)
+    message = (
+        f"Column {quoted(name)} repeats like a subject id, so its {owner[-1] + 1:,} subjects "
+        "were permuted whole. Set cluster_column to choose another column, or block_size 1 if "
+        "the rows are independent."
+    )
+    warnings = () if declared else (Notice("dependent_rows", message),)
+    return Design(units, Dependence("clusters", name, None, len(keys), declared), warnings)
+
+
+def declared_blocks(length: int, group_of_row: Indices, sizes: list[int]) -> Design:
+    if length == 1:
+        return Design()
+    if length >= max(sizes):
+        raise InvalidInput(
+            f"block_size {length} makes each sample one block, which leaves nothing to permute; "
+            "use a fifth of the smaller sample or less"
+        )
+    units = _blocks([np.arange(size) // length for size in sizes], group_of_row, declared=True)
+    return Design(units, Dependence("blocks", None, length, len(units.stratum_of_unit), True))
+
+
+def detected_blocks(serial: Serial, group_of_row: Indices, sizes: list[int]) -> Design:
+    found = f"Neighbouring rows are alike (lag-1 correlation {serial.correlation:.2f})"
+    if not serial.fades:
+        message = (
+            f"{found}, in the way of a sorted table or a slow trend. They were taken as "
+            "independent; if they are a time series, set block_size."
+        )
+        return Design(warnings=(Notice("ordered_rows", message),))
+    length, too_short = block_length(serial.correlation, sizes)
+    blocks = [np.arange(size) * max(1, round(size / length)) // size for size in sizes]
+    units = _blocks(blocks, group_of_row, declared=False)
+    message = (
+        f"{found}, as in a time series, so blocks of about {length} rows were permuted whole. "
+        "Set block_size to choose the length, or block_size 1 if the rows are independent."
+    )
+    if too_short:
+        message += " The series is short for so strong a dependence: the p-value may be too small."
+    dependence = Dependence("blocks", None, length, len(units.stratum_of_unit), False)
+    return Design(units, dependence, (Notice("dependent_rows", message),))
+
+
+def _blocks(blocks: list[np.ndarray], group_of_row: Indices, *, declared: bool) -> Units:
+    """From each sample's own numbering of its blocks."""
+    unit_of_row = np.empty(len(group_of_row), np.int32)
+    count = 0
+    for group, block_of_row in enumerate(blocks):
+        unit_of_row[group_of_row == group] = count + block_of_row
+        count += int(block_of_row[-1]) + 1
+    return Units(unit_of_row, np.zeros(count, np.int32), declared)
