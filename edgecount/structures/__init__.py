@@ -1,0 +1,1 @@
+"""The graphs beyond K-NN and MST: matching, Hamiltonian path and Delaunay."""
