@@ -13,19 +13,33 @@ from edgecount.options import ClassicalStatistic, EdgeStatistic, TestOptions
 
 Method = Literal["plain", "conditional", "sampled_rows", "relabelling"]
 
-# With a smaller sample than this, edge counts are too far from normal.
-NORMAL_FROM_ROWS = 200
+ONE_SIDED = ("directed", "original", "weighted")
+"""The statistics that look on one side of their null mean only, and so can be biased."""
+
+# The normal law serves up to this skewness of the counts. Permuting triples its effect.
+_NORMAL_SKEWNESS = {"asymptotic": 0.11, "auto": 0.06, "permutation": 0.06}
 SAMPLED_FROM_ROWS = 50_000
 # The sizes of the whole graphs from which the sampled-rows method extrapolates degree variance.
 SMALL_GRAPH_ROWS = (3_000, 18_000)
 
 
+def uses_graph(test: TestOptions) -> bool:
+    return test.chosen_statistic not in get_args(ClassicalStatistic)
+
+
+def weighted_skewness(k: float, n1: int, n2: int) -> float:
+    """Roughly, for k edges per row: from triangles, and from few edges inside a small sample."""
+    rows = n1 + n2
+    return math.sqrt(4 * k / rows + 2 * (n1 - n2) ** 4 / (k * rows * (n1 * n2) ** 2))
+
+
 def method_for(test: TestOptions, n1: int, n2: int) -> Method:
     """The fastest method that predicts this test well."""
-    edge_count = test.chosen_statistic in get_args(EdgeStatistic)
-    if not edge_count or test.kind in ("matching", "path") or min(n1, n2) < NORMAL_FROM_ROWS:
+    if test.chosen_statistic not in get_args(EdgeStatistic) or test.kind not in ("knn", "mst"):
         return "relabelling"
-    searchable = test.kind == "knn" and test.graph.engine != "hnsw"
+    if weighted_skewness(test.k_for(n1 + n2), n1, n2) > _NORMAL_SKEWNESS[test.calibration]:
+        return "relabelling"
+    searchable = test.kind == "knn" and test.graph.engine != "hnsw" and test.metric != "cosine"
     return "sampled_rows" if searchable and n1 + n2 >= SAMPLED_FROM_ROWS else "conditional"
 
 
@@ -47,7 +61,7 @@ def draw_seconds(
     for test in tests:
         method = "plain" if plain else method_for(test, n1, n2)
         seconds += _decision_seconds(test, method, rows, dimension)
-        if test.chosen_statistic not in get_args(ClassicalStatistic):
+        if uses_graph(test):
             key = (test.kind, test.metric, test.scale, method == "sampled_rows")
             graphs[key] = max(graphs.get(key, 0), _graph_seconds(test, method, rows, dimension))
     return seconds + sum(graphs.values())
@@ -81,7 +95,7 @@ def _decision_seconds(test: TestOptions, method: Method, rows: int, dimension: i
         labellings += test.relabellings
     if statistic == "depth_spatial":
         return 1e-9 * rows**2 * (dimension + labellings / 10)
-    if statistic in get_args(ClassicalStatistic):
+    if not uses_graph(test):
         return 3e-4 + drawing + 2e-10 * rows * dimension * (dimension + labellings)
     per_row = test.k_for(rows) + (dimension if statistic == "adaptive" else 0)
     return 5e-4 + drawing + rows * (1e-8 * per_row + labellings * (1e-9 + 5e-11 * per_row))

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from edgecount.errors import InvalidInput
 from edgecount.options import MAX_NEIGHBOURS, Options, Seed, TestOptions
-from edgecount.power.cost import draw_seconds, method_for, refuse_cost
+from edgecount.power.cost import draw_seconds, method_for, refuse_cost, uses_graph
 from edgecount.power.model import Dimension, ModelSpec, Number
 
 MAX_ROWS = 10_000_000
@@ -52,14 +52,23 @@ def check_sizes(test: TestOptions, n1: int, n2: int, dimension: int) -> None:
             f"{8e-9 * rows * dimension:,.1f} GB; the limits are {MAX_ROWS:,} rows and "
             f"{MAX_VALUES:,} values, so lower the sizes or the dimension"
         )
-    if test.graph.k is not None and test.graph.k >= rows:
-        raise InvalidInput(f"graph.k must be below the {rows} pooled rows; lower k or add rows")
+    test.check_size(n1, n2, dimension)
     if rows * (test.graph.k or 1) > MAX_EDGES:
         raise InvalidInput(f"the graph would have over {MAX_EDGES:,} edges; lower k or the sizes")
 
 
+def fits(test: TestOptions, n1: int, n2: int, dimension: int) -> bool:
+    try:
+        check_sizes(test, n1, n2, dimension)
+    except InvalidInput:
+        return False
+    return True
+
+
 def with_k(test: TestOptions, k: int) -> TestOptions:
-    return test.parse(dict(test) | {"graph": dict(test.graph) | {"k": k}})
+    """The same statistic at another k, although naming a k would change the default one."""
+    graph = dict(test.graph) | {"k": k}
+    return test.parse(dict(test) | {"graph": graph, "statistic": test.chosen_statistic})
 
 
 class CurveSpec(Options):
@@ -67,6 +76,13 @@ class CurveSpec(Options):
     """`n` is n1 + n2, in the same ratio. `effect` multiplies theta2 - theta1."""
     values: Annotated[list[Number], Field(min_length=1, max_length=100)] | None = None
     """Left out: a range around the request's own value."""
+
+    def default_values(self, rows: int, test: TestOptions) -> list[float]:
+        if self.over == "n":
+            return sorted({max(round(rows * 2**step), 4) for step in (-2, -1, -0.5, 0, 0.5, 1, 2)})
+        if self.over == "k":
+            return [1, 2, 4, 8, 16, 30] if test.kind == "knn" else [1, 2, 3, 5]
+        return [0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 2]
 
     @model_validator(mode="after")
     def _check_values(self) -> Self:
@@ -116,11 +132,8 @@ class PowerSpec(Options):
             return self.max_rows
         for rows in (m * 10**e for e in range(6, 1, -1) for m in (5, 2, 1)):
             sizes = split_rows(rows, *self.ratio)
-            try:
-                check_sizes(self.test, *sizes, dimension)
-            except InvalidInput:
-                continue
-            if draw_seconds([self.test], *sizes, dimension) <= SEARCH_SECONDS_PER_DRAW:
+            quick = draw_seconds([self.test], *sizes, dimension) <= SEARCH_SECONDS_PER_DRAW
+            if quick and fits(self.test, *sizes, dimension):
                 return rows
         return 100
 
@@ -135,7 +148,7 @@ class PowerSpec(Options):
             largest = split_rows(self.largest_rows(self.model.dimension), *self.ratio)
             seconds += 10 * draw_seconds([self.test], *largest, self.model.dimension)
         for curve in self.curves:
-            for value in curve.values or [{"n": 2 * rows, "k": 10}.get(curve.over, 1)] * 7:
+            for value in curve.values or curve.default_values(rows, self.test):
                 test = with_k(self.test, int(value)) if curve.over == "k" else self.test
                 seconds += self._seconds(test, int(value) if curve.over == "n" else rows)
         return seconds
@@ -161,6 +174,9 @@ class PowerSpec(Options):
             raise ValueError("solve_for and max_rows need a target_power, such as 0.8")
         if self.target_power is not None and self.target_power <= self.test.alpha:
             raise ValueError("target_power must be above alpha, which is reached with no data")
+        searched = uses_graph(self.test) and self.test.kind in ("knn", "mst")
+        if not searched and any(curve.over == "k" for curve in self.curves):
+            raise ValueError("a curve over k needs a test on graph knn or mst")
         if self.model is not None:
             self._check_model(self.model)
         elif self.unknown == "effect" or any(curve.over == "effect" for curve in self.curves):

@@ -243,7 +243,7 @@ def test_closed_forms_agree_with_the_general_integral(fields):
         (8, 1.1, "good", 0.25, [1, None, 0.05]),
         (10, 1.01, "good", 0.3, [1, 1, 1, None, 0.05]),
         (10, 0.99, "bad", 0.2, [1, 0, 0, None, 0.05]),
-        (10, 0.5, "bad", 0.2, [1, 1, 0, None, 0.05]),
+        (10, 0.2, "bad", 0.2, [1, 1, 0, None, 0.05]),
     ],
 )
 def test_regimes_follow_theorem_4_2(dimension, theta2, direction, threshold, powers):

@@ -1,0 +1,99 @@
+"""The library's two entry points for power."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from edgecount.options import Options
+from edgecount.power.chunks import Plan, summarise
+from edgecount.power.pilot import predict_from_pilot
+from edgecount.power.predict import predict_from_model
+from edgecount.power.results import PowerResult, SimulationResult
+from edgecount.power.simulation import run_chunk
+from edgecount.power.spec import (
+    MAX_POWER_SECONDS,
+    MAX_SIMULATION_SECONDS,
+    PowerSpec,
+    SimulationSpec,
+)
+from edgecount.samples.options import SampleOptions
+from edgecount.samples.pool import pool_samples
+from edgecount.work import Progress, Work
+
+Spec = TypeVar("Spec", bound=Options)
+
+
+def predict_power(
+    spec: PowerSpec | Mapping[str, Any] | None = None,
+    *,
+    x: Any = None,
+    y: Any = None,
+    data: Any = None,
+    samples: SampleOptions | Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    max_seconds: float = MAX_POWER_SECONDS,
+    **fields: Any,
+) -> PowerResult:
+    """The chance that a test rejects, under a model or as pilot samples suggest.
+
+    Give a `PowerSpec`, or its fields as a mapping or as keywords. Pilot samples are `x` and `y`,
+    or one table `data`, read with the options in `samples`. A request whose estimated cost on one
+    core is over `max_seconds` is refused.
+
+    >>> model = {"family": "normal_scale", "dimension": 10, "theta1": [1], "theta2": [0.97]}
+    >>> test = {"graph": {"k": 2}, "statistic": "directed"}
+    >>> result = predict_power(model=model, n1=2000, n2=1000, test=test)
+    >>> round(result.power, 2), result.limit.direction, result.warnings[0].code
+    (0.0, 'bad', 'biased_test')
+    """
+    chosen, work = _read(PowerSpec, spec, fields), Work.start(threads, progress)
+    chosen.check_source(pilot=any(part is not None for part in (x, y, data)))
+    chosen.check_cost(max_seconds)
+    if chosen.model is not None:
+        result = predict_from_model(chosen, chosen.model, work)
+    else:
+        pooled = pool_samples(
+            x=x,
+            y=y,
+            data=data,
+            options=_read(SampleOptions, samples, {}),
+            metric=chosen.test.metric,
+            scale=chosen.test.scale,
+            work=work.part(0, 0.05),
+        )
+        result = predict_from_pilot(chosen, pooled, work.part(0.05, 1))
+    work.report(1)
+    return result
+
+
+def simulate(
+    spec: SimulationSpec | Mapping[str, Any] | None = None,
+    *,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    max_seconds: float = MAX_SIMULATION_SECONDS,
+    **fields: Any,
+) -> SimulationResult:
+    """The power of several tests over a grid, by simulation.
+
+    Give a `SimulationSpec`, or its fields as a mapping or as keywords. The numbers are those of
+    the service, whatever the number of threads.
+
+    >>> model = {"family": "normal_location", "dimension": 2, "theta1": [0], "theta2": [3]}
+    >>> [cell.power for cell in simulate(model=model, n1=20, n2=20, replications=10).cells]
+    [1.0]
+    """
+    chosen, work = _read(SimulationSpec, spec, fields), Work.start(threads, progress)
+    chosen.check_cost(max_seconds)
+    plan, total, done, finished = Plan(chosen), chosen.estimated_seconds, 0.0, []
+    for index in range(len(plan)):
+        before, done = done, min(done + plan[index].seconds / total, 1.0)
+        finished.append(run_chunk(chosen, index, work.part(before, done)))
+    work.report(1)
+    return summarise(chosen, finished)
+
+
+def _read(kind: type[Spec], spec: Spec | Mapping[str, Any] | None, fields: dict[str, Any]) -> Spec:
+    if isinstance(spec, kind) and not fields:
+        return spec
+    return kind.parse(dict(spec or {}) | fields)

@@ -1,0 +1,49 @@
+"""Warn when a test rejects less often under the model than with no difference at all."""
+
+from edgecount.notice import Notice
+from edgecount.options import TestOptions
+from edgecount.power.cost import uses_graph
+from edgecount.power.estimate import estimate_power
+from edgecount.power.names import name_test
+from edgecount.power.results import Limit
+from edgecount.power.spec import Design, PowerSpec
+from edgecount.power.tally import Estimate
+from edgecount.power.theory.thresholds import CRITICAL_DIMENSION
+from edgecount.work import Work
+
+
+def bias_warnings(
+    spec: PowerSpec, design: Design, estimate: Estimate, limit: Limit, work: Work
+) -> list[Notice]:
+    test = spec.test
+    below = estimate.high < test.alpha
+    bad = limit.direction == "bad" and design.model.dimension >= CRITICAL_DIMENSION
+    if not (bad or (below and limit.separation > 1e-12)):
+        return []
+    name, other = name_test(test), _other_test(test)
+    precision = max(spec.precision, 0.05)
+    rival = estimate_power(design, [other], precision, spec.seed, work)[0].estimate
+    if not bad and rival.low <= test.alpha:
+        return []  # With few rows, every test's p-value is too coarse to reach alpha.
+    remedy = (
+        f"Statistic '{other.chosen_statistic}' looks both ways and is not biased like this: its "
+        f"power here is {rival.power:.2f}."
+    )
+    if estimate.power < test.alpha:
+        cause = (
+            f"The test ({name}) is biased against this difference: it rejects {estimate.power:.1%} "
+            f"of the time, less often than the {100 * test.alpha:g}% with no difference at all."
+        )
+    else:
+        cause = (
+            f"The test ({name}) is biased against smaller differences in this direction: for "
+            "them its power falls below alpha, and more rows can make it worse."
+        )
+    return [Notice("biased_test", f"{cause} {remedy}")]
+
+
+def _other_test(test: TestOptions) -> TestOptions:
+    """The same graph under `max`, or else the default test."""
+    if uses_graph(test) and test.kind in ("knn", "mst") and test.chosen_statistic != "max":
+        return test.model_copy(update={"statistic": "max"})
+    return TestOptions(alpha=test.alpha, scale=test.scale, metric=test.metric, statistic="max")
