@@ -26,7 +26,7 @@ def bias_warnings(
     if not bad and rival.low <= test.alpha:
         return []  # With few rows, every test's p-value is too coarse to reach alpha.
     remedy = (
-        f"Statistic '{other.chosen_statistic}' looks both ways and is not biased like this: its "
+        f"Statistic '{other.chosen_statistic}' looks both ways and has no such bias: its "
         f"power here is {rival.power:.2f}."
     )
     if estimate.power < test.alpha:

@@ -53,8 +53,7 @@ def _curve(
 ) -> Curve:
     along, estimates = settings_along(curve, (spec.test, *sizes), pilot.dimension), {}
     if curve.over == "n":
-        _, *largest = along[max(along)]
-        evidence = pilot.evidence(spec.test, *largest, spec.seed, work)
+        evidence = pilot.evidence(*along[max(along)], spec.seed, work)
         return curve_of(curve, {at: evidence.power(n1, n2) for at, (_, n1, n2) in along.items()})
     for place, (value, (test, n1, n2)) in enumerate(along.items()):
         if curve.values is not None or 2 * value < min(sum(pilot.sizes) / 2, n1 + n2):
@@ -109,7 +108,7 @@ def _warnings(estimate: Estimate, alpha: float) -> list[Notice]:
     if estimate.high < alpha:
         message = (
             "The test is biased against the difference in this pilot: it rejects less often than "
-            "with no difference at all. Statistic 'max' looks both ways and is not biased like this."
+            "with no difference at all. Statistic 'max' looks both ways and has no such bias."
         )
         return [Notice("biased_test", message)]
     if estimate.low <= alpha:

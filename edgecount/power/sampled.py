@@ -15,10 +15,10 @@ from typing import Self
 
 import numpy as np
 from numpy.random import Generator
+from scipy.spatial import cKDTree
 
 from edgecount.arrays import Floats, Indices
 from edgecount.graph_source import GraphSource
-from edgecount.graphs.neighbours import neighbours_of
 from edgecount.inference.moments import GraphShape, NullMoments, graph_shape
 from edgecount.options import TestOptions
 from edgecount.power.conditional import ScoreLaw, score_map, standardise
@@ -49,7 +49,8 @@ class SampledGraph:
     ) -> Self:
         points, total = source.points, len(source.points)
         rows = rng.choice(total, rows_to_sample(total), replace=False).astype(np.int32)
-        neighbours = neighbours_of(points, rows, k, source.distance, work)
+        power = 1 if source.distance == "manhattan" else 2
+        neighbours = cKDTree(points).query(points[rows], k + 1, p=power)[1][:, 1:]
         small = []
         for size in SMALL_GRAPH_ROWS:
             first, second = split_rows(size, n1, total - n1)

@@ -130,7 +130,7 @@ class PowerSpec(Options):
         """Where the search for a sample size ends."""
         if self.max_rows is not None:
             return self.max_rows
-        for rows in (m * 10**e for e in range(6, 1, -1) for m in (5, 2, 1)):
+        for rows in (int(m * 10**e) for e in range(6, 1, -1) for m in (5, 2, 1)):
             sizes = split_rows(rows, *self.ratio)
             quick = draw_seconds([self.test], *sizes, dimension) <= SEARCH_SECONDS_PER_DRAW
             if quick and fits(self.test, *sizes, dimension):

@@ -129,6 +129,6 @@ class MixtureWeights(Family):
     def score(self, theta: Floats, h: Floats, points: Floats) -> Floats:
         unnormalised = self.log_density(theta, points) + math.log(theta.sum())
         score = np.full(len(points), -h.sum() / theta.sum())
-        for index in np.flatnonzero(h):
+        for index in np.flatnonzero(h).tolist():
             score += h[index] * np.exp(self.mixture.component(index, points) - unnormalised)
         return score

@@ -70,19 +70,19 @@ class Mixture:
 
     def log_density(self, z: Floats) -> Floats:
         total = np.full(len(z), -np.inf)
-        for index in np.flatnonzero(self.weights):
+        for index in np.flatnonzero(self.weights).tolist():
             total = np.logaddexp(total, math.log(self.weights[index]) + self.component(index, z))
         return total
 
     def gradient(self, z: Floats) -> Floats:
         total, gradient = self.log_density(z), np.zeros_like(z)
-        for index in np.flatnonzero(self.weights):
+        for index in np.flatnonzero(self.weights).tolist():
             share = self.weights[index] * np.exp(self.component(index, z) - total)
             gradient -= share[:, None] * (z - self.means[index]) / self.sds[index] ** 2
         return gradient
 
     def component(self, index: int, z: Floats) -> Floats:
         """The log density of one component."""
-        dimension, sd = z.shape[1], self.sds[index]
+        dimension, sd = int(z.shape[1]), float(self.sds[index])
         standard = Gaussian(dimension).log_density((z - self.means[index]) / sd)
         return standard - dimension * math.log(sd)

@@ -56,7 +56,7 @@ class Ball:
         axis = offset / np.linalg.norm(offset) if offset.any() else np.eye(1, dimension)[0]
         positions, masses = self._slices(mean, sd[0])
         along = np.interp(masses[-1] * rng.random(rows), masses, positions)
-        points = along[:, None] * axis
+        points: Floats = along[:, None] * axis
         if dimension > 1:
             across = rng.standard_normal((rows, dimension))
             across -= (across @ axis)[:, None] * axis

@@ -55,7 +55,7 @@ def _cap(cosine: Floats, dimension: int) -> Floats:
 
 
 def _mutual_neighbours(dimension: int, k: int) -> float:
-    """Two points are mutual neighbours if the ball around each, through the other, holds under K."""
+    """Two points are mutual if the ball around each, through the other, holds fewer than K."""
     shared = 2 * float(_cap(np.array(0.5), dimension))
     return _both_sparse(1.0, shared, k, k)[0]
 

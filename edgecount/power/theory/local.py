@@ -75,7 +75,7 @@ def curvature(pair: Pair, unit: Floats) -> Curvature | None:
 
 
 def _independent_normal(pair: Pair) -> tuple[Floats, Floats, Floats, Floats] | None:
-    """Mean, standard deviation and their changes along h, if the points or their logs are normal."""
+    """Mean, sd and their changes along h, if the points or their logarithms are normal."""
     family = pair.family.logs if isinstance(pair.family, Exponential) else pair.family
     if not (isinstance(family, Location | Scale) and isinstance(family.shape, Gaussian)):
         return None
