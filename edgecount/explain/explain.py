@@ -1,14 +1,80 @@
 """Turn a test's result into an account of how the samples differ."""
 
-from edgecount.explain.results import Explanation
+from collections import Counter
+
+import numpy as np
+
+from edgecount.arrays import Longs
+from edgecount.explain.columns import lone_categories, rank_columns
+from edgecount.explain.copies import check_copies
+from edgecount.explain.nodes import study_nodes
+from edgecount.explain.regions import local_cluster, spread_out, study_regions, top_rows
+from edgecount.explain.results import ColumnDifference, Explanation, Pattern
+from edgecount.explain.view import draw_view
+from edgecount.explain.wording import sentence
 from edgecount.graphs.graph import Graph
+from edgecount.inference.edge_test import RowLayout
 from edgecount.options import TestOptions
 from edgecount.results import TestResult
 from edgecount.samples.pooled import Pooled
+from edgecount.samples.twins import row_hashes
 from edgecount.work import Work
+
+_RANKED_ROWS = 1 << 16
+"""Columns are ranked on at most this many independent rows of each sample."""
 
 
 def explain(
     pooled: Pooled, graph: Graph | None, result: TestResult, options: TestOptions, work: Work
 ) -> Explanation:
-    return Explanation()
+    samples = _rows_by_content(pooled, graph)
+    sizes = [len(rows) for rows in samples]
+    ranked = samples if pooled.units else [spread_out(rows, _RANKED_ROWS) for rows in samples]
+    ranking, significant = rank_columns(pooled, ranked, options.alpha, work.part(0, 0.6))
+    nodes = copies = cluster = None
+    rows = []
+    if graph is not None:
+        nodes = study_nodes(pooled, graph, sorted_lists=options.kind == "knn")
+        copies = check_copies(pooled, nodes, sizes, options.alpha)
+        regions = study_regions(nodes)
+        rows = top_rows(pooled, nodes, regions, sizes[0])
+        work.report(0.9)
+        plain_cause = significant and ranking[0].change in ("category", "missing")
+        if result.reject and not plain_cause:
+            cluster = local_cluster(pooled, nodes, regions)
+    pattern = "local" if cluster is not None else _pattern(result, ranking[:significant])
+    cluster_in = None if cluster is None else pooled.group_names[cluster]
+    return Explanation(
+        summary=sentence(result, pattern, cluster_in, ranking, significant, copies),
+        pattern=pattern,
+        columns=ranking,
+        significant_columns=significant,
+        lone_categories=lone_categories(pooled),
+        rows=rows,
+        copy_check=copies,
+        view=draw_view(pooled, samples, nodes, ranking),
+    )
+
+
+def _rows_by_content(pooled: Pooled, graph: Graph | None) -> list[Longs]:
+    """Each sample's rows, in an order that does not depend on the caller's."""
+    order = np.argsort(row_hashes(pooled.points)) if graph is None else RowLayout(graph).order
+    groups = pooled.group_of_row[order]
+    return [order[groups == group].astype(np.int64) for group in range(len(pooled.group_names))]
+
+
+def _pattern(result: TestResult, significant: list[ColumnDifference]) -> Pattern:
+    """What the leading columns show, or else what the statistic that fired responds to."""
+    if not result.reject:
+        return "none"
+    if significant:
+        return Counter(column.change for column in significant[:5]).most_common(1)[0][0]
+    if result.adaptive is not None:
+        sees = result.adaptive.fired.sees
+        return "shape" if sees == "local" else sees
+    if result.settings.statistic == "likelihood_ratio" or "depth" in result.settings.statistic:
+        return "spread"
+    weighted, difference = map(result.statistics.get, ("weighted", "difference"))
+    if weighted and difference and abs(difference.z or 0) > (weighted.z or 0):
+        return "spread"
+    return "shift"

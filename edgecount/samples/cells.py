@@ -20,6 +20,7 @@ MISSING = frozenset(
 )
 _BOOLEANS = ({"false", "true"}, {"no", "yes"})
 _MEASURE = r"^[<>~≤≥]?\s*[+-]?[\d.,]*\d\s*[\p{L}°/²³]{0,6}$"
+_GENOTYPE = "^(aa|bb|cc|dd|ee|rr|ss|tt|yy)+$"
 _MANY = 12
 """With more distinct values than this, cells such as "5 kg" are measurements, not labels."""
 
@@ -63,9 +64,23 @@ def _tidied(cells: pl.Series, options: ReadOptions) -> pl.Series:
 
 
 def _categories(name: str, text: pl.Series) -> Parsed:
+    text = _one_spelling(text)
     labels = text.drop_nulls().unique().sort()
     codes = text.cast(pl.Enum(labels)).to_physical().cast(pl.Float64)
     return Parsed(Column(name, "category", tuple(labels.to_list())), codes.to_numpy())
+
+
+def _one_spelling(text: pl.Series) -> pl.Series:
+    """North and NORTH become the commoner of the two. Codes such as Aa and AA stay apart."""
+    seen = text.rename("label").drop_nulls().value_counts()
+    label = pl.col("label").str.normalize("NFC")
+    lower = label.str.to_lowercase()
+    key = pl.when(label.str.contains(r"^[\p{L} -]{4,}$") & ~lower.str.contains(_GENOTYPE))
+    seen = seen.with_columns(key=key.then(lower).otherwise(label))
+    if seen["key"].n_unique() == len(seen) and seen.select((label == pl.col("label")).all()).item():
+        return text
+    usual = seen.sort("count", "label").select("label", usual=label.last().over("key"))
+    return text.replace(usual["label"], usual["usual"])
 
 
 def _booleans(name: str, text: pl.Series) -> Parsed | None:

@@ -46,11 +46,19 @@ def find_layout(rows: list[list[str]], options: ReadOptions) -> Layout:
     notes = [f"Skipped {top} line(s) above the table."] if top > filled[0] else []
     if not header:
         notes.append("The first row is data, so the columns are named 0, 1 and so on.")
+    elif top + 1 < len(rows) and _holds_units(rows[top + 1], numeric):
+        notes.append("Skipped a row of units below the header.")
+        top += 1
     return Layout(top + header, names + [""] * (width - len(names)), notes)
 
 
 def _is_value(cell: str) -> bool:
     return cell.lower() in MISSING or _FIGURE.fullmatch(cell) is not None
+
+
+def _holds_units(row: list[str], numeric: list[int]) -> bool:
+    words = [j for j, cell in enumerate(row) if cell.lower() not in MISSING]
+    return bool(words) and all(j in numeric and not re.search(r"\b\d", row[j]) for j in words)
 
 
 def _numeric_columns(rows: list[list[str]]) -> list[int]:

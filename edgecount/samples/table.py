@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Literal
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,8 +91,8 @@ def check_size(name: str, rows: int, columns: int) -> None:
 
 
 def name_key(name: str) -> str:
-    """What must agree for two column names to match: all but letter case and stray spaces."""
-    return " ".join(name.split()).casefold()
+    """What must agree for two column names to match: all but letter case, spaces and "_"."""
+    return " ".join(normalize("NFKC", name).replace("_", " ").split()).casefold()
 
 
 def quoted(*names: str) -> str:

@@ -51,17 +51,6 @@ def row_hashes(points: Floats) -> Words:
 
 
 @kernel
-def distance_hashes(distances: Floats) -> Words:
-    """A hash of each row's distances as a set, which no reordering of the rows changes."""
-    words = distances.view(np.uint64)
-    hashes = np.zeros(len(distances), np.uint64)
-    for i in range(len(distances)):
-        for j in range(len(distances)):
-            hashes[i] += mix(words[i, j])
-    return hashes
-
-
-@kernel
 def _tagged(hashes: Words, group_of_row: Indices, bits: np.uint64) -> Words:
     keys = np.empty_like(hashes)
     for i in range(len(hashes)):

@@ -1,0 +1,204 @@
+"""Rank the columns by their evidence of a difference, with family-wise error control.
+
+Each column's own tests are joined by weighted Bonferroni, and the columns by Holm's method on two
+thirds of alpha. The last third goes to the correlations of all pairs, by Bonferroni. Every test
+is valid whatever the other columns do, so the control is strong.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from edgecount.arrays import Floats, Longs
+from edgecount.explain import wording
+from edgecount.explain.levels import count_levels, study_levels
+from edgecount.explain.margins import Margins, study_margins
+from edgecount.explain.pairs import study_pairs
+from edgecount.explain.results import Change, ColumnDifference, LoneCategory
+from edgecount.explain.scores import Shuffle, plan_shuffle, two_sided_p
+from edgecount.samples.pooled import Pooled, Source
+from edgecount.work import Work, spans
+
+_LISTED = 100
+_LISTED_CATEGORIES = 20
+_SCORE_WEIGHTS = np.array([0.55, 0.3, 0.075, 0.075, 0.5])
+_PAIR_SHARE = 1 / 3
+_FEWEST_ROWS_FOR_PAIRS = 8
+_ALWAYS_PAIRED, _NEVER_PAIRED = 512, 2048
+"""Between these widths, pairs are searched if there are more rows than columns."""
+_CELLS_PER_TASK = 1 << 20
+
+
+@dataclass(slots=True)
+class _Evidence:
+    column: int
+    p_value: float
+    z: float
+    change: Change
+    group: int
+    describe: Callable[[], str]
+    category: str | None = None
+    partner: str | None = None
+
+
+def cells_at(source: Source, rows: Longs, columns: Longs) -> Floats:
+    """The values of some compared columns, one per line. Missing cells are infinite."""
+    positions = source.positions[columns]
+    lines = np.empty((len(columns), len(rows)))
+    start = 0
+    for piece in source.pieces:
+        inside = np.flatnonzero((rows >= start) & (rows < start + len(piece)))
+        lines[:, inside] = piece[rows[inside, None] - start, positions].T
+        start += len(piece)
+    if (rounded := source.rounded[columns]).any():
+        lines[rounded] = lines[rounded].astype(np.float32)
+    return np.fmin(lines, np.inf, out=lines)
+
+
+def rank_columns(
+    pooled: Pooled, samples: list[Longs], alpha: float, work: Work
+) -> tuple[list[ColumnDifference], int]:
+    """The top of the ranking, and how many columns are significant."""
+    source = pooled.source
+    if source is None or not source.columns:
+        return [], 0
+    study = _Study(source, pooled.group_names, samples, plan_shuffle(samples, pooled.units))
+    numeric, paired = study.numbers(work)
+    own = sorted(numeric + study.categories(), key=_strength)
+    share = 1 - _PAIR_SHARE if paired else 1.0
+    floor = 0.0
+    for place, evidence in enumerate(own):
+        floor = evidence.p_value = max(floor, evidence.p_value * (len(own) - place) / share)
+    best: dict[int, _Evidence] = {}
+    for evidence in sorted(own + paired, key=_strength):
+        best.setdefault(evidence.column, evidence)
+    ranking = [
+        ColumnDifference(
+            source.columns[evidence.column].name,
+            evidence.change,
+            min(evidence.p_value, 1.0),
+            evidence.p_value <= alpha,
+            evidence.describe(),
+            pooled.group_names[evidence.group],
+            evidence.category,
+            evidence.partner,
+        )
+        for evidence in list(best.values())[:_LISTED]
+    ]
+    return ranking, sum(evidence.p_value <= alpha for evidence in best.values())
+
+
+def _strength(evidence: _Evidence) -> tuple[float, float]:
+    return evidence.p_value, -abs(evidence.z)
+
+
+class _Study:
+    def __init__(
+        self, source: Source, names: tuple[str, ...], samples: list[Longs], shuffle: Shuffle
+    ) -> None:
+        self.source, self.shuffle, self.rows = source, shuffle, np.concatenate(samples)
+        self.sizes = np.diff(shuffle.bounds)
+        self.writer = wording.ColumnWriter(names, self.sizes.tolist())
+
+    def categories(self) -> list[_Evidence]:
+        found = []
+        for j, column in enumerate(self.source.columns):
+            if column.labels:
+                codes = cells_at(self.source, self.rows, np.array([j]))[0]
+                level = study_levels(codes, len(column.labels), self.shuffle)
+                label = (*column.labels[level.code : level.code + 1], None)[0]
+                change: Change = "missing" if label is None else "category"
+                describe = partial(self.writer.share, label, level.counts, level.group)
+                found.append(
+                    _Evidence(j, level.p_value, level.z, change, level.group, describe, label)
+                )
+        return found
+
+    def numbers(self, work: Work) -> tuple[list[_Evidence], list[_Evidence]]:
+        """Evidence from the numeric columns one by one, and from pairs of them."""
+        columns = np.flatnonzero([not column.labels for column in self.source.columns])
+        if not len(columns):
+            return [], []
+
+        def study(span: tuple[int, int]) -> Margins:
+            lines = cells_at(self.source, self.rows, columns[span[0] : span[1]])
+            return study_margins(lines, self.shuffle)
+
+        parts = work.map(study, spans(len(columns), max(4, _CELLS_PER_TASK // len(self.rows))))
+        margins = Margins(*map(np.concatenate, zip(*parts, strict=True)))
+        del parts
+        reach = min(max(_ALWAYS_PAIRED, len(self.rows)), _NEVER_PAIRED)
+        searched = 1 < len(columns) <= reach and self.sizes.min() >= _FEWEST_ROWS_FOR_PAIRS
+        return self._margins(columns, margins), self._pairs(columns, margins) if searched else []
+
+    def _margins(self, columns: Longs, margins: Margins) -> list[_Evidence]:
+        weights = np.tile(_SCORE_WEIGHTS, (len(columns), 1))
+        weights[:, -1] *= margins.quartiles[..., 3].any(axis=1)
+        weights = np.maximum(weights / weights.sum(axis=1, keepdims=True), 1e-9)
+        tested = margins.tests.shape[2]
+        p_values = (two_sided_p(margins.tests) / weights[..., None]).min(axis=(1, 2)) * tested
+        z = np.abs(margins.tests[..., 0])
+        sample = z.max(axis=1).argmax(axis=1)
+        z = z[np.arange(len(z)), :, sample]
+        # A large shift moves the higher scores too, so lower ones have precedence.
+        score = np.argmax(z[:, :4] >= 0.55 * z[:, :4].max(axis=1, keepdims=True), axis=1)
+        score[z[:, 4] > z[:, :4].max(axis=1)] = 4
+        changes: tuple[Change, ...] = ("shift", "spread", "shape", "shape", "missing")
+        groups = (sample + self.shuffle.first_tested).tolist()
+        found = []
+        for j, p_value, largest, k, group, quartiles in zip(
+            columns.tolist(),
+            p_values.tolist(),
+            z.max(axis=1).tolist(),
+            score.tolist(),
+            groups,
+            margins.quartiles,
+            strict=True,
+        ):
+            column = self.source.columns[j]
+            describe = partial(self.writer.number, column, changes[k], quartiles, group)
+            found.append(_Evidence(j, p_value, largest, changes[k], group, describe))
+        return found
+
+    def _pairs(self, columns: Longs, margins: Margins) -> list[_Evidence]:
+        pairs = study_pairs(margins.own_ranks, margins.steps, self.shuffle)
+        family = len(columns) * (len(columns) - 1) / 2 * pairs.tests.shape[1] / _PAIR_SHARE
+        p_values = (two_sided_p(pairs.tests).min(axis=1) * family).tolist()
+        z = np.abs(pairs.tests[..., 0])
+        groups = (z.argmax(axis=1) + self.shuffle.first_tested).tolist()
+        found = []
+        for both, p_value, largest, group, correlations in zip(
+            columns[pairs.columns].tolist(),
+            p_values,
+            z.max(axis=1).tolist(),
+            groups,
+            pairs.correlations,
+            strict=True,
+        ):
+            for j, other in (both, both[::-1]):
+                partner = self.source.columns[other].name
+                describe = partial(self.writer.correlation, partner, correlations, group)
+                found.append(
+                    _Evidence(j, p_value, largest, "correlation", group, describe, None, partner)
+                )
+        return found
+
+
+def lone_categories(pooled: Pooled) -> list[LoneCategory]:
+    source, names, found = pooled.source, pooled.group_names, []
+    if source is None:
+        return []
+    for position, column in zip(source.positions, source.columns, strict=True):
+        if column.labels:
+            codes = np.concatenate([piece[:, position] for piece in source.pieces], dtype=float)
+            groups = pooled.group_of_row.astype(np.int64)
+            counts = count_levels(codes, groups, len(column.labels), len(names))[:-1]
+            totals = counts.sum(axis=1)
+            lone = np.flatnonzero(np.count_nonzero(counts, axis=1) == 1)
+            found += [
+                LoneCategory(column.name, column.labels[k], names[counts[k].argmax()], int(totals[k]))
+                for k in lone[np.argsort(-totals[lone], stable=True)[:_LISTED_CATEGORIES]]
+            ]
+    return sorted(found, key=lambda entry: -entry.rows)[:_LISTED_CATEGORIES]

@@ -1,0 +1,87 @@
+"""A small two-dimensional picture of the samples and their graph."""
+
+import numpy as np
+
+from edgecount.arrays import Floats, Longs
+from edgecount.explain.columns import cells_at
+from edgecount.explain.nodes import Nodes
+from edgecount.explain.regions import spread_out
+from edgecount.explain.results import ColumnDifference, View
+from edgecount.samples.pooled import Pooled
+
+_POINTS = 360
+_FEW_COLUMNS = 4
+
+
+def draw_view(
+    pooled: Pooled, samples: list[Longs], nodes: Nodes | None, ranking: list[ColumnDifference]
+) -> View:
+    """Past a few hundred rows, it shows evenly chosen rows of each sample and their neighbours."""
+    everything = len(pooled.points) <= _POINTS
+    quota = _POINTS if everything else _POINTS // (3 if nodes else 1) // len(samples)
+    rows = np.concatenate([spread_out(sample, quota) for sample in samples])
+    groups, edges = pooled.group_of_row[rows].astype(np.int64), np.empty((2, 0), np.int64)
+    if nodes is not None:
+        rows, groups, edges = _with_neighbours(nodes, rows, groups)
+    axes, lines = _named_axes(pooled, rows, ranking) or _principal_axes(pooled, rows)
+    lines /= np.maximum(np.abs(lines).max(axis=1, keepdims=True), 1e-300)
+    low, high = lines.min(axis=1, keepdims=True), lines.max(axis=1, keepdims=True)
+    horizontal, vertical = ((lines - low + 5e-14) / (high - low + 1e-13)).round(3).tolist()
+    return View(axes, horizontal, vertical, groups.tolist(), edges[0].tolist(), edges[1].tolist())
+
+
+def _with_neighbours(nodes: Nodes, rows: Longs, groups: Longs) -> tuple[Longs, Longs, Longs]:
+    drawn = nodes.graph.node_of_row[rows]
+    place = np.full(len(nodes.first_row), -1)
+    place[drawn] = np.arange(len(drawn))
+    ends = nodes.nearest[drawn].ravel()
+    starts, ends = place[drawn].repeat(2)[ends >= 0], ends[ends >= 0]
+    added = np.unique(ends[place[ends] < 0])
+    place[added] = len(drawn) + np.arange(len(added))
+    ends, size = place[ends], len(drawn) + len(added)
+    edges = np.unique(np.minimum(starts, ends) * size + np.maximum(starts, ends))
+    return (
+        np.concatenate([rows, nodes.first_row[added]]),
+        np.concatenate([groups, nodes.members[:, added].argmax(axis=0)]),
+        np.stack(np.divmod(edges, size)),
+    )
+
+
+def _named_axes(
+    pooled: Pooled, rows: Longs, ranking: list[ColumnDifference]
+) -> tuple[list[str], Floats] | None:
+    """The two leading numeric columns, if there are only two or the difference lies in a few."""
+    source = pooled.source
+    significant = sum(column.significant for column in ranking)
+    if source is None or not (len(source.columns) <= 2 or 0 < significant <= _FEW_COLUMNS):
+        return None
+    numeric = {column.name: j for j, column in enumerate(source.columns) if not column.labels}
+    names = [column.name for column in ranking if column.name in numeric][:2]
+    if len(names) < min(2, len(source.columns)) or not names or ranking[0].name not in names:
+        return None
+    lines = cells_at(source, rows, np.array([numeric[name] for name in names]))
+    if np.isinf(lines).any():
+        lowest = np.where(np.isinf(lines).all(axis=1), 0.0, lines.min(axis=1))
+        lines = np.where(np.isinf(lines), lowest[:, None], lines)
+    return names, lines if len(lines) == 2 else np.concatenate([lines, 0 * lines])
+
+
+def _principal_axes(pooled: Pooled, rows: Longs) -> tuple[list[str], Floats]:
+    """By subspace iteration, which a picture needs only a few steps of."""
+    given = pooled.distance == "given"
+    points = pooled.points[np.ix_(rows, rows)] if given else pooled.points[rows]
+    points /= max(np.abs(points).max(), 1e-300)
+    if given:
+        points = points**2 - np.mean(points**2, axis=1, keepdims=True)  # classical scaling
+    elif pooled.distance == "cosine":
+        points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-150)
+    points -= points.mean(axis=0)
+    basis = np.cos(np.outer(np.arange(1, points.shape[1] + 1), np.arange(1, 7)) ** 1.5)
+    for _ in range(3):
+        basis = points.T @ (points @ basis)
+    projected = points @ np.linalg.qr(basis)[0]
+    lines = np.zeros((2, len(rows)))
+    spreads, directions = np.linalg.eigh(projected.T @ projected)
+    leading = directions[:, spreads > 1e-12 * spreads[-1]][:, :-3:-1]
+    lines[: leading.shape[1]] = (projected @ leading).T
+    return ["principal component 1", "principal component 2"], lines
