@@ -198,7 +198,9 @@ def lone_categories(pooled: Pooled) -> list[LoneCategory]:
             totals = counts.sum(axis=1)
             lone = np.flatnonzero(np.count_nonzero(counts, axis=1) == 1)
             found += [
-                LoneCategory(column.name, column.labels[k], names[counts[k].argmax()], int(totals[k]))
+                LoneCategory(
+                    column.name, column.labels[k], names[counts[k].argmax()], int(totals[k])
+                )
                 for k in lone[np.argsort(-totals[lone], stable=True)[:_LISTED_CATEGORIES]]
             ]
     return sorted(found, key=lambda entry: -entry.rows)[:_LISTED_CATEGORIES]

@@ -65,6 +65,11 @@ def _closest(pooled: Pooled, nodes: Nodes, near: Longs, n1: int) -> list[ClosePa
     listed = []
     for *both, gap in pairs:
         a, b = sorted(both, key=lambda row: groups[row])
-        ends = names[groups[a]], row_number(pooled, a, n1), names[groups[b]], row_number(pooled, b, n1)
+        ends = (
+            names[groups[a]],
+            row_number(pooled, a, n1),
+            names[groups[b]],
+            row_number(pooled, b, n1),
+        )
         listed.append(ClosePair(*ends, gap))
     return listed

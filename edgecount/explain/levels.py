@@ -36,7 +36,9 @@ def study_levels(codes: Floats, levels: int, shuffle: Shuffle) -> Level:
     surprise = (np.maximum(np.abs(counts[used] - expected) - 0.5, 0) ** 2 / expected).sum(axis=1)
     # Of two levels one tells all; the second is the one to name: true, or missing.
     distinct = len(used) if len(used) > 2 else 1
-    tested = used[np.argsort(-surprise, stable=True)[:_TESTED_LEVELS]] if distinct > 1 else used[-1:]
+    tested = (
+        used[np.argsort(-surprise, stable=True)[:_TESTED_LEVELS]] if distinct > 1 else used[-1:]
+    )
     if distinct == 1 and not counts[used[0]].all() and used[-1] < levels:
         tested = used[:1]
     tests = np.zeros((len(tested), len(sizes) - shuffle.first_tested, 2))

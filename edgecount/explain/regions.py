@@ -83,7 +83,9 @@ def local_cluster(pooled: Pooled, nodes: Nodes, regions: Regions) -> int | None:
 
 def spread_out(rows: Longs, count: int) -> Longs:
     """At most `count` of the rows, evenly spaced."""
-    return rows if len(rows) <= count else rows[(2 * np.arange(count) + 1) * len(rows) // (2 * count)]
+    return (
+        rows if len(rows) <= count else rows[(2 * np.arange(count) + 1) * len(rows) // (2 * count)]
+    )
 
 
 def _dispersion(pooled: Pooled, rows: np.ndarray) -> float:

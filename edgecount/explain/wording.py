@@ -30,7 +30,9 @@ class ColumnWriter:
     sizes: list[int]
 
     def share(self, label: str | None, counts: Longs | Floats, group: int) -> str:
-        shares = [f"{100 * count / size:.3g}%" for count, size in zip(counts, self.sizes, strict=True)]
+        shares = [
+            f"{100 * count / size:.3g}%" for count, size in zip(counts, self.sizes, strict=True)
+        ]
         what = "missing" if label is None else quoted(label)
         return f"{what}: {self._by_sample(shares, group)}"
 
@@ -53,7 +55,9 @@ class ColumnWriter:
             else f"{show(low)} to {show(high)}"
             for (low, middle, high, missing), size in zip(table, self.sizes, strict=True)
         ]
-        return f"{'median' if change == 'shift' else 'middle half'}: {self._by_sample(texts, group)}"
+        return (
+            f"{'median' if change == 'shift' else 'middle half'}: {self._by_sample(texts, group)}"
+        )
 
     def correlation(self, partner: str, correlations: Floats, group: int) -> str:
         texts = [f"{value:.2f}" for value in correlations.tolist()]
