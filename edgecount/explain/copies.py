@@ -27,7 +27,7 @@ def check_copies(pooled: Pooled, nodes: Nodes, sizes: list[int], alpha: float) -
     )
     mutual = mutual[np.argsort(nodes.gap[mutual])]
     twins = np.flatnonzero(counts == 2)
-    sides = pooled.group_of_row[nodes.first_row[[mutual, partner[mutual]]]]
+    sides = pooled.group_of_row[nodes.first_row[np.stack([mutual, partner[mutual]])]]
     crosses = np.concatenate([members[:, twins].max(axis=0) == 1, sides[0] != sides[1]])
     rows = sum(sizes)
     chance = 1 - sum(size * (size - 1) for size in sizes) / (rows * (rows - 1))

@@ -67,7 +67,7 @@ def _distance(points: Floats, a: int, b: int, code: int) -> float:
             total += points[a, j] * points[b, j]
             first += points[a, j] * points[a, j]
             second += points[b, j] * points[b, j]
-        return max(1 - total / (np.sqrt(first) * np.sqrt(second)), 0.0)  # type: ignore[no-any-return]
+        return max(1 - total / (np.sqrt(first) * np.sqrt(second)), 0.0)
     for j in range(points.shape[1]):
         step = abs(points[a, j] - points[b, j])
         total += step * step if code == _EUCLIDEAN else step

@@ -1,4 +1,4 @@
-"""Where the samples differ: each sample's share of the rows around a node, smoothed on the graph."""
+"""Where the samples differ: their shares of the rows around a node, smoothed on the graph."""
 
 from dataclasses import dataclass
 

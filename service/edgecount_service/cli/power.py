@@ -1,0 +1,72 @@
+"""`edgecount power`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from edgecount.options import GraphOptions, TestOptions
+from edgecount.power.model import ModelSpec
+from edgecount.power.results import PowerResult
+from edgecount.power.spec import PowerSpec
+from edgecount.samples.options import ReadOptions, SampleOptions
+from edgecount_service.cli import terminal
+from edgecount_service.cli.curves import Plot, Table, write_curves
+from edgecount_service.cli.flags import ApiKey, AsJson, Report, Threads, Url, given, with_flags
+from edgecount_service.cli.samples import name_samples, overlay, read_samples, read_spec
+from edgecount_service.report import facts
+
+
+@with_flags("Reading files", ReadOptions)
+@with_flags("Pilot samples", SampleOptions, without=("explain",))
+@with_flags("Test", GraphOptions, TestOptions)
+@with_flags("Question", PowerSpec)
+@with_flags("Model", ModelSpec)
+def power(
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(help="A .json request, pilot samples as for `test`, or both."),
+    ] = None,
+    curve: Annotated[
+        list[str] | None, typer.Option(help="Add a power curve over n, effect or k.")
+    ] = None,
+    as_json: AsJson = False,
+    report: Report = None,
+    table: Table = None,
+    plot: Plot = None,
+    url: Url = None,
+    api_key: ApiKey = None,
+    threads: Threads = None,
+    **flags: Any,
+) -> None:
+    """Predict what a test will detect, or solve for a sample size. Flags override the request."""
+    with terminal.reporting_errors():
+        pilots = list(files or ())
+        terminal.check_outputs([report, table, plot], pilots)
+        written = read_spec(pilots.pop(0)) if pilots and pilots[0].lower().endswith(".json") else {}
+        test = given(flags | {"seed": None}, TestOptions) | {"graph": given(flags, GraphOptions)}
+        changes = given(flags, PowerSpec) | {"model": given(flags, ModelSpec), "test": test}
+        if curve:
+            changes["curves"] = [{"over": over} for over in curve]
+        body, choices = overlay(written, changes), given(flags, SampleOptions)
+        spec, reading = PowerSpec.parse(body), ReadOptions.parse(given(flags, ReadOptions))
+        samples = name_samples(pilots, choices.get("group_column")) if pilots else {}
+        with terminal.progress_display("Predicting") as progress:
+            if url:
+                from edgecount_service.cli.remote import connect
+
+                with connect(url, api_key) as server:
+                    body |= choices | server.upload(samples, reading)
+                    result = server.run("/v1/power", body, PowerResult, progress)
+            else:
+                from edgecount.power.api import predict_power
+
+                tables: dict[str, Any] = read_samples(samples, reading)
+                result = predict_power(
+                    spec, **tables, samples=choices, threads=threads, progress=progress
+                )
+        if as_json:
+            terminal.print_json(result)
+        else:
+            headline = facts.power_headline(result)
+            terminal.print_summary(headline, result.warnings, facts.power_sheets(result))
+        write_curves(result, report, table, plot)

@@ -1,0 +1,107 @@
+"""Run a job on a server."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+from uuid import uuid4
+
+import httpx
+from pydantic import TypeAdapter
+
+from edgecount.errors import EdgecountError, InvalidInput
+from edgecount.samples.options import ReadOptions
+from edgecount.work import Progress
+from edgecount_service.cli.samples import STORED, print_notes
+
+Result = TypeVar("Result")
+
+_DATASET_FIELDS = {"x": "x_dataset", "y": "y_dataset", "data": "dataset"}
+_PATIENCE_SECONDS = 60
+"""How long to keep asking about an accepted job while the server is away."""
+
+
+class ServerError(EdgecountError):
+    """The server refused the request, failed the job, or could not be reached."""
+
+
+class _Unavailable(ServerError):
+    pass
+
+
+class Server:
+    def __init__(self, client: httpx.Client, cleanup: ExitStack) -> None:
+        self._client, self._cleanup = client, cleanup
+
+    def upload(self, files: Mapping[str, str], options: ReadOptions) -> dict[str, str]:
+        """The request's fields that name the samples. What is uploaded is erased afterwards."""
+        fields = {}
+        for sample, name in files.items():
+            identifier = name.removeprefix(STORED)
+            if identifier == name:
+                with Path(name).open("rb") as file:
+                    form = options.model_dump(exclude_none=True)
+                    reply = self._call(
+                        "POST", "/v1/datasets", name, files={"file": file}, data=form
+                    )
+                identifier = reply["id"]
+                self._cleanup.callback(self._try, "DELETE", f"/v1/datasets/{identifier}")
+                print_notes(name, reply["notes"])
+            fields[_DATASET_FIELDS[sample]] = identifier
+        return fields
+
+    def run(
+        self, route: str, body: Mapping[str, Any], kind: type[Result], progress: Progress
+    ) -> Result:
+        headers = {"Idempotency-Key": uuid4().hex}
+        job = self._call("POST", route, json=body, params={"wait": 1}, headers=headers)
+        try:
+            while job["status"] in ("queued", "running"):
+                progress(job["progress"])
+                job = self._poll(f"{route}/{job['id']}")
+        except KeyboardInterrupt:
+            self._try("POST", f"/v1/jobs/{job['id']}/cancel")
+            raise
+        if job["status"] != "succeeded":
+            raise ServerError(job["error"]["message"] if job["error"] else "the job was cancelled")
+        return TypeAdapter(kind).validate_python(job["result"])
+
+    def _poll(self, path: str) -> Any:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                return self._call("GET", path, params={"wait": 1})
+            except _Unavailable as error:
+                if time.monotonic() > deadline:
+                    raise ServerError(f"{error}; the job is at {path}") from None
+                time.sleep(1)
+
+    def _try(self, method: str, path: str) -> None:
+        with suppress(httpx.HTTPError):
+            self._client.request(method, path)
+
+    def _call(self, method: str, path: str, subject: str | None = None, **request: Any) -> Any:
+        try:
+            response = self._client.request(method, path, **request)
+        except httpx.HTTPError as error:
+            raise _Unavailable(f"cannot reach the server: {error}") from None
+        try:
+            reply = response.json()
+            if response.is_success and reply["id"]:
+                return reply
+            cause = f"{subject}: {reply['detail']}" if subject else reply["detail"]
+        except (ValueError, KeyError, TypeError):
+            cause = f"the reply (status {response.status_code}) is not edgecount's; check --url"
+        raise (_Unavailable if response.is_server_error else ServerError)(cause)
+
+
+@contextmanager
+def connect(url: str, api_key: str | None) -> Iterator[Server]:
+    headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
+    try:
+        client = httpx.Client(base_url=url, headers=headers, timeout=httpx.Timeout(600, connect=10))
+    except (httpx.InvalidURL, UnicodeError):
+        raise InvalidInput("--url or the key is malformed; try http://127.0.0.1:8000") from None
+    with client, ExitStack() as cleanup:
+        yield Server(client, cleanup)

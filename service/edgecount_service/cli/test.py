@@ -1,0 +1,123 @@
+"""`edgecount test`."""
+
+import csv
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from edgecount.options import GraphOptions, TestOptions
+from edgecount.request import TwoSampleOptions
+from edgecount.results import TestResult
+from edgecount.samples.options import ReadOptions, SampleOptions
+from edgecount_service.cli import terminal
+from edgecount_service.cli.flags import ApiKey, AsJson, Report, Threads, Url, given, with_flags
+from edgecount_service.cli.samples import name_samples, read_samples
+from edgecount_service.report import facts, render_report
+
+_LISTED = 8
+
+
+@with_flags("Reading files", ReadOptions)
+@with_flags("Test", GraphOptions, TestOptions)
+@with_flags("Samples", SampleOptions)
+def test(
+    files: Annotated[
+        list[str],
+        typer.Argument(help="Two files, or one with --group. With --url, also dataset:ID."),
+    ],
+    as_json: AsJson = False,
+    report: Report = None,
+    ranking: Annotated[
+        Path | None, typer.Option("--csv", dir_okay=False, help="Write the column ranking here.")
+    ] = None,
+    fail_on_difference: Annotated[
+        bool, typer.Option("--fail-on-difference", help="Exit with 1 if the samples differ.")
+    ] = False,
+    fail_on_copies: Annotated[
+        bool, typer.Option("--fail-on-copies", help="Exit with 1 if rows look copied.")
+    ] = False,
+    url: Url = None,
+    api_key: ApiKey = None,
+    threads: Threads = None,
+    **flags: Any,
+) -> None:
+    """Test whether two samples, or the groups of one table, come from the same distribution."""
+    with terminal.reporting_errors():
+        body = given(flags, TwoSampleOptions) | {"graph": given(flags, GraphOptions)}
+        options = TwoSampleOptions.parse(body)
+        samples = name_samples(files, options.group_column)
+        reading = given(flags, ReadOptions)
+        # A column that is excluded or declared a category need not make sense as numbers.
+        text = [*reading.get("text", ()), *(options.categorical or ()), *(options.exclude or ())]
+        terminal.check_outputs([report, ranking], files)
+        result = _run(
+            samples,
+            ReadOptions.parse(reading | {"text": text or None}),
+            body,
+            url,
+            api_key,
+            threads,
+        )
+        if as_json:
+            terminal.print_json(result)
+        else:
+            _print(result)
+        if report:
+            report.write_text(render_report(result), "utf-8")
+        if ranking:
+            _write_ranking(result, ranking)
+    if (fail_on_difference and result.reject) or (fail_on_copies and _looks_copied(result)):
+        raise typer.Exit(1)
+
+
+def _run(
+    samples: dict[str, str],
+    reading: ReadOptions,
+    body: dict[str, Any],
+    url: str | None,
+    api_key: str | None,
+    threads: int | None,
+) -> TestResult:
+    with terminal.progress_display("Testing") as progress:
+        if url:
+            from edgecount_service.cli.remote import connect
+
+            with connect(url, api_key) as server:
+                body = body | server.upload(samples, reading)
+                return server.run("/v1/tests", body, TestResult, progress)
+        tables: dict[str, Any] = read_samples(samples, reading)
+        from edgecount.two_sample import two_sample_test
+
+        return two_sample_test(**tables, **body, threads=threads, progress=progress)
+
+
+def _looks_copied(result: TestResult) -> bool:
+    check = result.explanation and result.explanation.copy_check
+    return check.suspected if check else any(w.code == "shared_rows" for w in result.warnings)
+
+
+def _print(result: TestResult) -> None:
+    headline = result.explanation.summary if result.explanation else f"{facts.verdict(result)}."
+    sheets = [
+        facts.overview(result),
+        facts.column_sheet(result, _LISTED),
+        *facts.finding_sheets(result, _LISTED),
+        facts.input_sheet(result),
+    ]
+    terminal.print_summary(headline, result.warnings, sheets)
+
+
+def _write_ranking(result: TestResult, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["column", "change", "p_value", "significant", "description"])
+        for c in result.explanation.columns if result.explanation else ():
+            writer.writerow(
+                [_inert(c.name), c.change, c.p_value, c.significant, _inert(c.description)]
+            )
+
+
+def _inert(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
