@@ -48,8 +48,8 @@ def test(
         options = TwoSampleOptions.parse(body)
         samples = name_samples(files, options.group_column)
         reading = given(flags, ReadOptions)
-        # A column that is excluded or declared a category need not make sense as numbers.
-        text = [*reading.get("text", ()), *(options.categorical or ()), *(options.exclude or ())]
+        # A column that is excluded need not make sense as numbers.
+        text = [*reading.get("text", ()), *(options.exclude or ())]
         terminal.check_outputs([report, ranking], files)
         result = _run(
             samples,
