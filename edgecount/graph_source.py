@@ -1,11 +1,11 @@
 """The graphs of one set of points, each built once."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol, TypeVar
 
 from edgecount.arrays import Floats
-from edgecount.errors import InvalidInput
+from edgecount.structures.build import build_structure
 from edgecount.fingerprint import code_version, fingerprint
 from edgecount.graphs.graph import Distance, Graph
 from edgecount.graphs.neighbours import Neighbours, find_neighbours
@@ -47,12 +47,8 @@ class GraphSource:
 
     def neighbours(self, k: int, engine: Engine) -> Neighbours:
         if engine not in self._searches or self._searches[engine][0] < k:
-            found = self._cached(
-                f"knn:{k}:{engine}",
-                Neighbours,
-                lambda: find_neighbours(self.points, k, self.distance, engine, self._work),
-            )
-            self._searches[engine] = k, found
+            search = partial(find_neighbours, self.points, k, self.distance, engine, self._work)
+            self._searches[engine] = k, self._cached(f"knn:{k}:{engine}", Neighbours, search)
         return self._searches[engine][1]
 
     def _build(self, name: str, options: TestOptions, k: int) -> Graph:
@@ -60,12 +56,10 @@ class GraphSource:
         if options.kind == "knn":
             return self.neighbours(k, engine).graph(k)
         if options.kind == "mst":
-            return self._cached(
-                name,
-                Graph,
-                lambda: spanning_trees(self.points, k, self.distance, engine, self._work),
-            )
-        raise InvalidInput(f"{options.kind} is not there yet")
+            build = partial(spanning_trees, self.points, k, self.distance, engine, self._work)
+        else:
+            build = partial(build_structure, options.kind, self.points, self.distance, self._work)
+        return self._cached(name, Graph, build)
 
     @cached_property
     def _content(self) -> str:

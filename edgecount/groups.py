@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgecount.arrays import Floats
+from edgecount.arrays import Floats, Longs
 from edgecount.errors import InvalidInput
 from edgecount.options import TestOptions
 from edgecount.results import Comparison, TestResult
@@ -55,7 +55,16 @@ def holm(p_values: Floats) -> Floats:
 
 
 def _two_groups(pooled: Pooled, x: int, y: int) -> Pooled:
-    rows = np.flatnonzero(np.isin(pooled.group_of_row, (x, y)))
+    pair = take_rows(pooled, np.flatnonzero(np.isin(pooled.group_of_row, (x, y))))
+    return replace(
+        pair,
+        group_of_row=(pair.group_of_row == y).astype(np.int32),
+        group_names=(pooled.group_names[x], pooled.group_names[y]),
+    )
+
+
+def take_rows(pooled: Pooled, rows: Longs) -> Pooled:
+    """What a test needs of these rows, in this order."""
     units = pooled.units
     if units is not None:
         kept, unit_of_row = np.unique(units.unit_of_row[rows], return_inverse=True)
@@ -68,7 +77,7 @@ def _two_groups(pooled: Pooled, x: int, y: int) -> Pooled:
     return replace(
         pooled,
         points=pooled.points[np.ix_(rows, rows)] if given else pooled.points[rows],
-        group_of_row=(pooled.group_of_row[rows] == y).astype(np.int32),
-        group_names=(pooled.group_names[x], pooled.group_names[y]),
+        group_of_row=pooled.group_of_row[rows],
         units=units,
+        source=None,
     )

@@ -8,7 +8,7 @@ import numpy as np
 from edgecount.explain.explain import explain
 from edgecount.graph_source import Cache, GraphSource
 from edgecount.graphs.graph import Graph
-from edgecount.groups import compare_pairs, pair_options
+from edgecount.groups import compare_pairs, pair_options, take_rows
 from edgecount.inference.adaptive import AdaptiveTest
 from edgecount.inference.decide import Decision, decide
 from edgecount.inference.edge_test import EdgeTest
@@ -110,31 +110,40 @@ def _test_groups(
 def _test(
     pooled: Pooled, options: TestOptions, work: Work, cache: Cache | None
 ) -> tuple[TestResult, Graph | None]:
+    groups = pooled.group_of_row
+    if options.kind in ("matching", "path") and np.any(groups[1:] < groups[:-1]):
+        # Equal rows are shuffled from their given order, which must not depend on the caller's.
+        rows = np.argsort(groups, kind="stable")
+        result, graph = _test(take_rows(pooled, rows), options, work, cache)
+        return result, graph and replace(graph, node_of_row=graph.node_of_row[np.argsort(rows)])
     source = GraphSource(pooled.points, pooled.distance, work.part(0, 0.7), cache)
-    decision = decide(source, pooled.group_of_row, options, work.part(0.7, 1), pooled.units)
+    decision = decide(source, groups, options, work.part(0.7, 1), pooled.units)
     procedure, labellings = decision.procedure, decision.labellings
+    graph = source.graph(options) if isinstance(procedure, EdgeTest) else None
     edges = effect = None
     if isinstance(procedure, EdgeTest) and len(pooled.group_names) == 2:
         edges = procedure.edges(labellings)
-        effect = effect_size(procedure, labellings, pooled.group_of_row == 0, pooled.units)
+        effect = effect_size(procedure, labellings, groups == 0, pooled.units)
     result = TestResult(
         p_value=decision.p_value,
         reject=decision.p_value <= options.alpha,
         edges=edges,
         statistics=procedure.statistics(labellings, decision.p_value),
         effect=effect,
-        settings=_settings(pooled, options, decision),
+        settings=_settings(pooled, options, decision, graph),
         data=pooled.summary,
-        warnings=[*pooled.warnings, *_warnings(options, decision)],
+        warnings=[*pooled.warnings, *_warnings(options, decision, graph)],
         null_distribution=null_distribution(decision),
         adaptive=procedure.account(labellings) if isinstance(procedure, AdaptiveTest) else None,
         cached=Cached(graph=source.was_cached),
     )
-    return result, procedure.graph
+    return result, graph
 
 
-def _settings(pooled: Pooled, options: TestOptions, decision: Decision) -> Settings:
-    graph, described = decision.procedure.graph, None
+def _settings(
+    pooled: Pooled, options: TestOptions, decision: Decision, graph: Graph | None
+) -> Settings:
+    described = None
     if graph is not None:
         engine, k = graph.search.engine, options.k_for(len(pooled.points))
         described = GraphSettings(options.kind, k, engine, engine == "hnsw", graph.search.recall)
@@ -153,9 +162,8 @@ def _settings(pooled: Pooled, options: TestOptions, decision: Decision) -> Setti
     )
 
 
-def _warnings(options: TestOptions, decision: Decision) -> list[Notice]:
+def _warnings(options: TestOptions, decision: Decision, graph: Graph | None) -> list[Notice]:
     warnings = []
-    graph = decision.procedure.graph
     if graph is not None and graph.search.ties_broken:
         message = (
             "Too many pairs of rows are equally far apart to average over them all, so a hash of "

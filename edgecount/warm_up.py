@@ -3,11 +3,15 @@
 import numpy as np
 
 from edgecount.graphs import warm_up as graphs
+from edgecount.power import warm_up as power
+from edgecount.samples import warm as samples
 from edgecount.two_sample import two_sample_test
 
 
 def warm_up() -> None:
-    graphs.warm_up()
+    for package in (graphs, samples, power):
+        package.warm_up()
     points = np.random.default_rng(0).normal(size=(80, 3))
     for rows in (points, points.round()):
         two_sample_test(rows[:40], rows[40:], threads=1)
+    two_sample_test(points[:40, 0], points[40:, 0], statistic="mann_whitney", threads=1)

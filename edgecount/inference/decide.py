@@ -1,7 +1,7 @@
 """Choose the procedure and its calibration, and compute the p-value."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, cast, get_args
+from typing import Literal, cast
 
 import numpy as np
 
@@ -9,12 +9,27 @@ from edgecount.arrays import Flags, Floats, Indices
 from edgecount.errors import InvalidInput
 from edgecount.graph_source import GraphSource
 from edgecount.inference.adaptive import AdaptiveTest
+from edgecount.inference.classical import ClassicalTest
+from edgecount.inference.depth import DepthTest
 from edgecount.inference.edge_test import EdgeTest
+from edgecount.inference.exact_laws import CrossMatchTest, RunsTest
+from edgecount.inference.parametric import Hotelling, ScaleLikelihoodRatio
+from edgecount.inference.univariate import KolmogorovSmirnov, MannWhitney
 from edgecount.inference.procedure import Labellings, Procedure, count_as_extreme
 from edgecount.inference.relabelling import Relabellings, measure_labellings
 from edgecount.options import EdgeStatistic, TestOptions
 from edgecount.samples.pooled import Units
 from edgecount.work import Work
+
+_CLASSICAL: dict[str, type[ClassicalTest]] = {
+    "hotelling": Hotelling,
+    "likelihood_ratio": ScaleLikelihoodRatio,
+    "depth_mahalanobis": DepthTest,
+    "depth_spatial": DepthTest,
+    "kolmogorov_smirnov": KolmogorovSmirnov,
+    "mann_whitney": MannWhitney,
+}
+_WITH_EXACT_LAW: dict[str, type[EdgeTest]] = {"matching": CrossMatchTest, "path": RunsTest}
 
 
 @dataclass(frozen=True)
@@ -32,9 +47,11 @@ def procedure_for(source: GraphSource, options: TestOptions, work: Work) -> Proc
     name = options.chosen_statistic
     if name == "adaptive":
         return AdaptiveTest(source, options, work)
-    if name in get_args(EdgeStatistic):
-        return EdgeTest(source.graph(options), options.kind, cast(EdgeStatistic, name), work)
-    raise InvalidInput(f"{name} is not there yet")
+    if name in _CLASSICAL:
+        return _CLASSICAL[name](source.points, name, work)
+    graph = source.graph(options)
+    test = _WITH_EXACT_LAW.get(options.kind, EdgeTest) if len(graph.counts) > 1 else EdgeTest
+    return test(graph, options.kind, cast(EdgeStatistic, name), work)
 
 
 def decide(
@@ -92,8 +109,7 @@ def _without_relabelling(
     if law is None:
         labellings = Labellings(observed)
         p_value = float(procedure.formula_p(is_x[None], labellings)[0])
-        exact = procedure.formula_is_exact
-        return Decision(p_value, "exact" if exact else "asymptotic", procedure, labellings)
+        return Decision(p_value, "asymptotic", procedure, labellings)
     sums, chances = law
     labellings = Labellings(np.concatenate([observed, sums[None]], axis=-1), np.append(0, chances))
     p_value = labellings.p_value(procedure.evidence(labellings))

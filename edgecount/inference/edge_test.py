@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from edgecount.arrays import Floats, Indices, Longs, Words
+from edgecount.graphs.distinct import Distinct
 from edgecount.graphs.graph import Graph
 from edgecount.inference import lanes
 from edgecount.inference.moments import GraphShape, NullMoments, graph_shape
@@ -26,10 +27,10 @@ TAIL_ERROR = 0.05
 class RowLayout:
     """The rows of a graph, node by node. Graphs from one search share their layout."""
 
-    def __init__(self, graph: Graph) -> None:
-        self.first_row = np.concatenate([[0], np.cumsum(graph.counts, dtype=np.int64)])
-        self.order = _rows_by_node(graph.node_of_row, self.first_row)
-        self.node_of_place = graph.node_of_row[self.order]
+    def __init__(self, nodes: Graph | Distinct) -> None:
+        self.first_row = np.concatenate([[0], np.cumsum(nodes.counts, dtype=np.int64)])
+        self.order = _rows_by_node(nodes.node_of_row, self.first_row)
+        self.node_of_place = nodes.node_of_row[self.order]
 
     def edge_sums(self, bits: Words, graphs: list[tuple[Graph, GraphShape]]) -> list[Floats]:
         """Per lane: n1, and then R1 and the x rows' excess degree in each graph."""
@@ -67,8 +68,6 @@ def null_scores(shape: GraphShape, labellings: Labellings, graph_number: int = 0
 
 
 class EdgeTest(Procedure):
-    graph: Graph
-
     def __init__(self, graph: Graph, kind: GraphKind, name: EdgeStatistic, work: Work) -> None:
         self.graph, self.kind, self.name = graph, kind, name
         self.shape = graph_shape(graph, work)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtrit
 
-from edgecount.arrays import Flags, Floats
+from edgecount.arrays import Flags, Floats, Indices
 from edgecount.graphs.graph import Graph
 from edgecount.inference.edge_test import EdgeTest, row_scores
 from edgecount.inference.moments import NullMoments
@@ -34,7 +34,11 @@ def effect_size(test: EdgeTest, labellings: Labellings, is_x: Flags, units: Unit
         expected *= labellings.null_mean(crossing).item()
     if expected > 1e-9:
         estimate = 1 - test.edges(labellings).between / expected
-        variance, pieces = _between_variance(test, n1, is_x, units, 1 - _clip(estimate))
+        unit_of_row = None if units is None else units.unit_of_row
+        if len(test.order) < len(is_x):  # a matching of odd size leaves one row out
+            kept = np.sort(test.order)
+            is_x, unit_of_row = is_x[kept], None if unit_of_row is None else unit_of_row[kept]
+        variance, pieces = _between_variance(test, n1, is_x, unit_of_row, 1 - _clip(estimate))
         margin = float(stdtrit(max(pieces - 2, 1), 0.975)) * math.sqrt(variance) / expected
     else:
         estimate, margin = 0.0, 1.0
@@ -55,7 +59,7 @@ def _clip(value: float) -> float:
 
 
 def _between_variance(
-    test: EdgeTest, n1: float, is_x: Flags, units: Units | None, overlap: float
+    test: EdgeTest, n1: float, is_x: Flags, unit_of_row: Indices | None, overlap: float
 ) -> tuple[float, int]:
     """Var(between) over fresh samples, and the number of independent pieces behind it.
 
@@ -67,10 +71,10 @@ def _between_variance(
     x_rows = np.bincount(graph.node_of_row[is_x], minlength=len(graph.counts)).astype(np.float64)
     rows = np.stack([graph.counts - x_rows, x_rows])
     influence = _influence(graph, rows)
-    if units is None:
+    if unit_of_row is None:
         squares, pieces = float(np.sum(rows * influence**2)), len(is_x)
     else:
-        totals = np.bincount(units.unit_of_row, influence[is_x.astype(int), graph.node_of_row])
+        totals = np.bincount(unit_of_row, influence[is_x.astype(int), graph.node_of_row])
         squares, pieces = float(np.sum(totals**2)), len(totals)
     edge_noise = overlap * 4 * float(moments.weighted_variance)
     degree_noise = overlap * float(moments.variance(1, 1)) - edge_noise

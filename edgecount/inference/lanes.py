@@ -111,7 +111,7 @@ def sum_values(bits: Words, values: Floats, index: Indices) -> Floats:
 
 
 @kernel
-def sum_columns(bits: Words, table: Singles, index: Indices) -> Floats:
+def sum_columns(bits: Words, table: Singles | Floats, index: Indices) -> Floats:
     """Per column and lane, the sum of table[index[row], column] over the x rows."""
     totals = np.empty((table.shape[1], LANES))
     bytes_ = bits.view(np.uint8)

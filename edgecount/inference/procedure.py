@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgecount.arrays import Flags, Floats, Indices, Longs, Words
-from edgecount.graphs.graph import Graph
 from edgecount.inference.statistics import SMALLEST_P, ratio
 from edgecount.results import Statistic
 
@@ -66,8 +65,6 @@ class Procedure(ABC):
 
     order: Indices
     """The rows that take part, in an order that depends on content alone."""
-    graph: Graph | None = None
-    formula_is_exact = False
 
     @abstractmethod
     def measure(self, bits: Words) -> Floats:
