@@ -1,0 +1,82 @@
+"""A job as callers see it."""
+
+from datetime import datetime
+from typing import Annotated, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from edgecount.power.results import PowerResult, SimulationResult
+from edgecount.results import TestResult
+
+JobKind = Literal["test", "power", "simulation"]
+JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+ErrorCode = Literal[
+    "invalid_input", "worker_lost", "time_limit", "memory_limit", "expired", "internal_error"
+]
+
+ImageFormat = Literal["svg", "png"]
+
+AnyResult = TestResult | PowerResult | SimulationResult
+Result = TypeVar("Result", bound=AnyResult)
+
+RESULT_TYPES: dict[JobKind, type[AnyResult]] = {
+    "test": TestResult,
+    "power": PowerResult,
+    "simulation": SimulationResult,
+}
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+class JobError(Reply):
+    code: ErrorCode
+    message: str
+    """The cause and the remedy."""
+
+
+class JobSummary(Reply):
+    """A job without its result."""
+
+    id: str
+    kind: JobKind
+    status: JobStatus
+    progress: Annotated[float, Field(ge=0, le=1)]
+    seconds_left: float | None
+    """An estimate, while the job runs and once it has made some progress."""
+    retries: int
+    """How often work was started again because its worker was lost."""
+    error: JobError | None
+    """Set when the job has failed."""
+    created_at: datetime
+    expires_at: datetime
+    """When the job is erased. The period starts again when the job ends."""
+
+
+class _WithResult(JobSummary, Generic[Result]):
+    result: Result | None
+    """Set when the job has succeeded. Until then, a simulation shows its partial result."""
+
+
+class Job(_WithResult[AnyResult]):
+    pass
+
+
+class TestJob(_WithResult[TestResult]):
+    pass
+
+
+class PowerJob(_WithResult[PowerResult]):
+    pass
+
+
+class SimulationJob(_WithResult[SimulationResult]):
+    pass
+
+
+class JobPage(Reply):
+    jobs: list[JobSummary]
+    """Newest first."""
+    next_cursor: float | None
+    """Pass it as `cursor` for the next page. Null on the last page."""

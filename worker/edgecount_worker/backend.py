@@ -1,0 +1,48 @@
+"""The two ways to run, each a pairing of a store and a broker. Nothing else tells them apart."""
+
+from edgecount_worker.brokers.base import Broker
+from edgecount_worker.cache import Cache
+from edgecount_worker.datasets import Datasets
+from edgecount_worker.jobs import Jobs
+from edgecount_worker.leases import Leases
+from edgecount_worker.ledger import Ledger
+from edgecount_worker.settings import Settings
+from edgecount_worker.space import Space
+from edgecount_worker.stores.base import Store
+
+
+def open_store(settings: Settings) -> Store:
+    if settings.redis_url:
+        from edgecount_worker.stores.redis import RedisStore
+
+        return RedisStore(settings.redis_url.get_secret_value())
+    from edgecount_worker.stores.sqlite import SqliteStore
+
+    return SqliteStore(settings.data_dir)
+
+
+def open_broker(settings: Settings) -> Broker:
+    if settings.redis_url:
+        from edgecount_worker.brokers.celery import CeleryBroker
+
+        return CeleryBroker(settings.redis_url.get_secret_value())
+    from edgecount_worker.brokers.pipes import PipeBroker
+
+    return PipeBroker()
+
+
+class Backend:
+    """One process's handle on everything stored. A child process is given its parent's broker."""
+
+    def __init__(self, settings: Settings, broker: Broker | None = None) -> None:
+        self.settings = settings
+        self.store = open_store(settings)
+        self.broker = broker or open_broker(settings)
+        self.space = Space(self.store, settings.max_store_bytes)
+        self.ledger = Ledger(self.store, self.broker, settings.job_ttl_seconds)
+        self.jobs = Jobs(self.store, self.ledger, self.space, settings, self.cache_of)
+        self.leases = Leases(self.store, self.ledger, settings.lease_seconds)
+        self.datasets = Datasets(self.store, self.space, settings)
+
+    def cache_of(self, owner: str) -> Cache:
+        return Cache(self.store, self.space, self.settings, owner)

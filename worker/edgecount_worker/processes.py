@@ -1,0 +1,40 @@
+"""How worker processes come and go.
+
+They are forked from one template process that has loaded every kernel. So the kernels are compiled
+or loaded once however many workers there are, and replacing a worker takes milliseconds.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from multiprocessing import forkserver
+
+CONTEXT = multiprocessing.get_context("forkserver")
+
+EXIT_OVER_LIMIT = 75
+WATCH_SECONDS = 0.1
+
+
+def start_template() -> None:
+    """Begin loading the kernels. This returns at once, and forks wait until that is done."""
+    CONTEXT.set_forkserver_preload(["edgecount_worker.template"])
+    forkserver.ensure_running()
+
+
+def follow_parent(over_limit: Callable[[], bool] = lambda: False) -> None:
+    """Leave no orphan: ignore signals sent to the whole group, and exit when the parent does."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    starter, parent_pid = multiprocessing.parent_process(), os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent_pid and (starter is None or starter.is_alive()):
+            if over_limit():
+                os._exit(EXIT_OVER_LIMIT)
+            time.sleep(WATCH_SECONDS)
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()

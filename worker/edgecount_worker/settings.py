@@ -1,0 +1,85 @@
+"""Settings of the server and the workers, read from `EDGECOUNT_*` environment variables."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import psutil
+from pydantic import (
+    BeforeValidator,
+    ByteSize,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from edgecount.errors import InvalidInput
+from edgecount.options import describe_errors
+from edgecount.work import available_cores
+
+GIB = 1 << 30
+DAY = 86_400
+
+
+def _split(value: str | list[str]) -> list[str]:
+    items = value.split(",") if isinstance(value, str) else value
+    return [item.strip() for item in items if item.strip()]
+
+
+def _default_data_dir() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "edgecount"
+
+
+def _most_of_memory() -> ByteSize:
+    return ByteSize(psutil.virtual_memory().total * 3 // 4)
+
+
+class Settings(BaseSettings):
+    """docs/deploying.md describes each setting."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="EDGECOUNT_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    redis_url: SecretStr | None = None
+    data_dir: Path = Field(default_factory=_default_data_dir)
+    threads: PositiveInt = Field(default_factory=available_cores)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    api_keys: Annotated[list[SecretStr], NoDecode, BeforeValidator(_split)] = []
+    allow_anonymous: bool = False
+    allowed_hosts: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
+
+    max_body_bytes: ByteSize = ByteSize(2 * GIB)
+    max_store_bytes: ByteSize = ByteSize(32 * GIB)
+    max_cache_bytes: ByteSize = ByteSize(GIB)
+    max_queue_depth: PositiveInt = 1000
+    job_memory_bytes: ByteSize = Field(default_factory=_most_of_memory)
+    job_seconds: PositiveFloat = 3600
+
+    job_ttl_seconds: PositiveFloat = DAY
+    dataset_ttl_seconds: PositiveFloat = 30 * DAY
+    cache_ttl_seconds: PositiveFloat = DAY
+    lease_seconds: PositiveFloat = 10
+    drain_seconds: float = Field(default=20, ge=0)
+
+    @field_validator("redis_url")
+    @classmethod
+    def _check_scheme(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("redis://", "rediss://")):
+            raise ValueError("must start with redis:// or rediss://")
+        return url
+
+
+def read_settings(**overrides: Any) -> Settings:
+    try:
+        return Settings(**overrides)
+    except ValidationError as error:
+        named = [
+            {**one, "loc": [f"EDGECOUNT_{str(one['loc'][0]).upper()}"]} for one in error.errors()
+        ]
+        raise InvalidInput(describe_errors(named)) from None

@@ -1,0 +1,1 @@
+"""Where jobs, data sets and the cache are kept."""

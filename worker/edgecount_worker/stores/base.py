@@ -1,0 +1,73 @@
+"""The few operations that a store offers. Every rule about jobs is written on top of them.
+
+A store holds records (named fields of bytes), blobs (large values), sorted indexes and totals.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+FORMAT = 1
+"""The version of everything stored. A store written in another format is never read."""
+
+Buffer = bytes | bytearray | memoryview
+
+
+class Entry(NamedTuple):
+    """A member of a sorted index. Its size counts towards the total named like the index."""
+
+    index_name: str
+    member: str
+    score: float | None
+    """None stands for the time of the commit, which orders entries as they were committed."""
+    size: int = 0
+
+
+@dataclass
+class Batch:
+    """Changes that happen together, and only if every expected field is as stated."""
+
+    expect: dict[tuple[str, str], bytes | None] = field(default_factory=dict)
+    erase: list[str] = field(default_factory=list)
+    """Whole records."""
+    put: dict[tuple[str, str], bytes] = field(default_factory=dict)
+    unindex: list[tuple[str, str]] = field(default_factory=list)
+    index: list[Entry] = field(default_factory=list)
+    count: list[str] = field(default_factory=list)
+    """Totals to raise by one."""
+
+
+class Store(Protocol):
+    """Any method may raise `StoreUnavailable`, and any that writes may raise `StoreFull`."""
+
+    def ping(self) -> None: ...
+
+    def now(self) -> float:
+        """Unix time on the store's clock, so that machines need not agree on theirs."""
+
+    def commit(self, batch: Batch) -> bool: ...
+
+    def read(self, record: str, fields: Sequence[str]) -> list[bytes | None]: ...
+
+    def members(
+        self, index: str, *, below: float, limit: int, descending: bool = False
+    ) -> list[str]:
+        """Members with a score under `below`, by score."""
+
+    def total(self, name: str) -> int: ...
+
+    def write_blob(self, name: str, parts: Sequence[Buffer], ttl: float | None = None) -> None:
+        """Store the parts as one value. Only a blob with a `ttl` may ever be evicted."""
+
+    def read_blob(self, name: str) -> Buffer | None: ...
+
+    def erase_blob(self, name: str) -> None: ...
+
+    def scrub(self) -> None:
+        """Drop what traces of erased records the store's own log still holds, if it can."""
+
+    def room(self) -> float:
+        """Bytes that the disk or memory can still take, less a reserve for running jobs."""
+
+    def risks(self) -> list[str]:
+        """Ways in which the store, as it is configured, could lose accepted jobs."""

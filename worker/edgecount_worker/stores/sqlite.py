@@ -1,0 +1,179 @@
+"""The embedded store: SQLite for records and indexes, and a file for each blob."""
+
+import errno
+import fcntl
+import json
+import mmap
+import os
+import shutil
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from edgecount.errors import InvalidInput
+from edgecount_worker.errors import StoreFull, StoreUnavailable
+from edgecount_worker.stores.base import FORMAT, Batch, Buffer
+
+DISK_RESERVE = 64 << 20
+MAPPED_BYTES = 1 << 20
+
+SCHEMA = f"""
+PRAGMA journal_mode = WAL;
+BEGIN;
+CREATE TABLE fields (record TEXT, field TEXT, value BLOB, PRIMARY KEY (record, field));
+CREATE TABLE totals (name TEXT PRIMARY KEY, value INTEGER) WITHOUT ROWID;
+CREATE TABLE entries (
+    name TEXT, member TEXT, score REAL, size INTEGER, PRIMARY KEY (name, member)
+) WITHOUT ROWID;
+CREATE INDEX entries_by_score ON entries (name, score);
+CREATE TRIGGER entry_added AFTER INSERT ON entries WHEN new.size BEGIN
+    INSERT INTO totals VALUES (new.name, new.size)
+    ON CONFLICT (name) DO UPDATE SET value = value + new.size;
+END;
+CREATE TRIGGER entry_removed AFTER DELETE ON entries WHEN old.size BEGIN
+    UPDATE totals SET value = value - old.size WHERE name = old.name;
+END;
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class SqliteStore:
+    """Safe to share between threads, and between any number of processes on one machine."""
+
+    def __init__(self, directory: Path) -> None:
+        self._blobs = directory / "blobs"
+        self._blobs.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = directory / "store.sqlite"
+        path.touch(mode=0o600)
+        self._threads = threading.Lock()
+        self._processes = os.open(self._blobs, os.O_RDONLY)
+        self._db = sqlite3.connect(path, timeout=2, isolation_level=None, check_same_thread=False)
+        with self._turn():
+            [(version,)] = self._db.execute("PRAGMA user_version")
+            if version not in (0, FORMAT):
+                raise InvalidInput(
+                    f"{directory} holds data in format {version}, and this version reads format "
+                    f"{FORMAT}; set EDGECOUNT_DATA_DIR to another folder"
+                )
+            self._db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;")
+            if version == 0:
+                self._db.executescript(SCHEMA)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Queue for the right to write. SQLite's own lock is polled, with milliseconds of sleep."""
+        with self._threads, _translated_errors():
+            fcntl.flock(self._processes, fcntl.LOCK_EX)
+            try:
+                yield
+            finally:
+                fcntl.flock(self._processes, fcntl.LOCK_UN)
+
+    def _column(self, query: str, *arguments: object) -> list[Any]:
+        with self._threads, _translated_errors():
+            return [value for (value,) in self._db.execute(query, arguments)]
+
+    def ping(self) -> None:
+        self._column("SELECT 1 FROM totals LIMIT 1")
+
+    def now(self) -> float:
+        return time.time()
+
+    def commit(self, batch: Batch) -> bool:
+        with self._turn(), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            for place, expected in batch.expect.items():
+                query = "SELECT value FROM fields WHERE record = ? AND field = ?"
+                if (self._db.execute(query, place).fetchone() or [None])[0] != expected:
+                    return False
+            self._apply(batch)
+        return True
+
+    def _apply(self, batch: Batch) -> None:
+        run, now = self._db.executemany, self.now()
+        run("DELETE FROM fields WHERE record = ?", [(record,) for record in batch.erase])
+        run(
+            "INSERT OR REPLACE INTO fields VALUES (?, ?, ?)",
+            [(*place, value) for place, value in batch.put.items()],
+        )
+        run(
+            "DELETE FROM entries WHERE name = ? AND member = ?",
+            batch.unindex + [entry[:2] for entry in batch.index],
+        )
+        run(
+            "INSERT INTO entries VALUES (?1, ?2, coalesce(?3, ?5), ?4)",
+            [(*entry, now) for entry in batch.index],
+        )
+        run(
+            "INSERT INTO totals VALUES (?, 1) ON CONFLICT (name) DO UPDATE SET value = value + 1",
+            [(name,) for name in batch.count],
+        )
+
+    def read(self, record: str, fields: Sequence[str]) -> list[bytes | None]:
+        query = """
+            SELECT fields.value FROM json_each(?) AS wanted
+            LEFT JOIN fields ON record = ? AND field = wanted.value ORDER BY wanted.key
+        """
+        return self._column(query, json.dumps(fields), record)
+
+    def members(
+        self, index: str, *, below: float, limit: int, descending: bool = False
+    ) -> list[str]:
+        order = "DESC" if descending else "ASC"
+        query = f"SELECT member FROM entries WHERE name = ? AND score < ? ORDER BY score {order}"
+        return self._column(f"{query} LIMIT ?", index, below, limit)
+
+    def total(self, name: str) -> int:
+        return int(sum(self._column("SELECT value FROM totals WHERE name = ?", name)))
+
+    def write_blob(self, name: str, parts: Sequence[Buffer], ttl: float | None = None) -> None:
+        # The draft's name is fixed, so that erasing the blob also finds one left by a crash.
+        draft = self._blobs / f"{name}.draft"
+        # Only cache entries are written by two processes at once, and they carry a checksum.
+        with _translated_errors(), suppress(FileExistsError, FileNotFoundError):
+            draft.unlink(missing_ok=True)
+            with draft.open("xb") as file:
+                file.writelines(parts)
+            draft.replace(self._blobs / name)
+
+    def read_blob(self, name: str) -> Buffer | None:
+        path = self._blobs / name
+        with _translated_errors(), suppress(FileNotFoundError), path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size < MAPPED_BYTES:
+                return file.read()
+            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        return None
+
+    def erase_blob(self, name: str) -> None:
+        (self._blobs / f"{name}.draft").unlink(missing_ok=True)
+        (self._blobs / name).unlink(missing_ok=True)
+
+    def scrub(self) -> None:
+        with self._turn():
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def room(self) -> float:
+        with _translated_errors():
+            return shutil.disk_usage(self._blobs).free - DISK_RESERVE
+
+    def risks(self) -> list[str]:
+        return []
+
+
+@contextmanager
+def _translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_FULL:
+            raise StoreFull from error
+        raise StoreUnavailable(f"SQLite reports {error.sqlite_errorname}") from error
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise StoreFull from error
+        raise StoreUnavailable(f"the data folder reports: {error.strerror}") from error

@@ -1,0 +1,149 @@
+"""Running one piece of a job: load its input, call the library, store what comes out."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import msgspec
+
+from edgecount.errors import Cancelled, InvalidInput
+from edgecount.power.api import predict_power
+from edgecount.power.simulation import run_chunk
+from edgecount.results import Cached, TestResult
+from edgecount.samples.options import SampleOptions
+from edgecount.samples.stored import load_table
+from edgecount.samples.table import Table
+from edgecount.two_sample import two_sample_test
+from edgecount.work import Work
+from edgecount_worker.backend import Backend
+from edgecount_worker.cache import Cache
+from edgecount_worker.errors import StoreFull, StoreUnavailable
+from edgecount_worker.job import OUT_OF_MEMORY, Claim, Failure, Job
+from edgecount_worker.jobs import Inputs
+from edgecount_worker.ledger import record_of
+from edgecount_worker.partial import encode, result_so_far, simulation_spec
+
+log = logging.getLogger(__name__)
+
+Outcome = TypeVar("Outcome")
+
+RETRY_SECONDS = 0.25
+
+BUG = Failure(
+    "internal_error", "the job hit a fault in edgecount; the worker's log has it under this job id"
+)
+
+
+@dataclass
+class _GraphCache:
+    """Counts hits, and lets the computation go on while the store is away."""
+
+    cache: Cache
+    counts: list[str]
+
+    def get(self, key: str) -> bytes | None:
+        value = None
+        with suppress(StoreUnavailable):
+            value = self.cache.get(key)
+        self.counts.append("graph-miss" if value is None else "graph-hit")
+        return value
+
+    def put(self, key: str, value: bytes) -> None:
+        self.cache.put(key, value)
+
+
+@dataclass
+class Task:
+    """The piece that `job` has just handed out."""
+
+    backend: Backend
+    job: Job
+    work: Work
+    counts: list[str] = field(default_factory=list)
+
+    @property
+    def claim(self) -> Claim:
+        return Claim(self.job.id, self.job.attempts)
+
+    @property
+    def cache(self) -> Cache:
+        return self.backend.cache_of(self.job.owner)
+
+    def run(self) -> None:
+        with suppress(Cancelled):
+            if failure := self._attempt():
+                self._patiently(self.backend.leases.fail, self.claim, failure)
+
+    def _attempt(self) -> Failure | None:
+        try:
+            self._run_piece()
+        except Cancelled:
+            raise
+        except InvalidInput as error:
+            return Failure("invalid_input", str(error))
+        except MemoryError:
+            return OUT_OF_MEMORY
+        except Exception:
+            log.exception("job raised", extra={"job_id": self.job.id})
+            return BUG
+        return None
+
+    def _run_piece(self) -> None:
+        leases, piece = self.backend.leases, self.job.leases[self.claim.attempt].piece
+        if known := self._patiently(self.cache.get, self.job.content):
+            self._patiently(leases.succeed, self.claim, known, ["result-hit"])
+            return
+        inputs = self._patiently(self.backend.jobs.inputs, self.job.id)
+        if inputs is None:
+            raise Cancelled
+        if piece < self.job.chunks:
+            chunk = run_chunk(simulation_spec(bytes(inputs.options)), piece, self.work)
+            self._patiently(leases.finish_chunk, self.claim, encode(chunk))
+        else:
+            self._succeed(self._result(inputs))
+
+    def _result(self, inputs: Inputs) -> object:
+        if self.job.kind == "simulation":
+            return self._patiently(result_so_far, self.backend.jobs, self.job)
+        options = msgspec.json.decode(inputs.options)
+        arguments: dict[str, Any] = {"threads": self.work.threads, "progress": self.work.progress}
+        arguments |= self._patiently(self._samples, inputs)
+        if self.job.kind == "test":
+            cache = _GraphCache(self.cache, self.counts)
+            return two_sample_test(cache=cache, **arguments, **options)
+        pilot = {name: options.pop(name) for name in SampleOptions.model_fields if name in options}
+        return predict_power(options, samples=SampleOptions.parse(pilot), **arguments)
+
+    def _samples(self, inputs: Inputs) -> dict[str, Table]:
+        samples = {name: load_table(self._blob(blob)) for name, blob in inputs.datasets.items()}
+        if inputs.inline:
+            blob = self._blob(record_of(self.job.id))
+            samples |= {name: load_table(blob[a:b]) for name, (a, b) in inputs.inline.items()}
+        return samples
+
+    def _blob(self, name: str) -> memoryview:
+        blob = self.backend.store.read_blob(name)
+        if blob is None:
+            raise InvalidInput("a sample expired or was deleted before the job ran; send it again")
+        return memoryview(blob)
+
+    def _succeed(self, result: object) -> None:
+        fresh = reused = encode(result)
+        if isinstance(result, TestResult):
+            reused = encode(replace(result, cached=Cached(graph=True, result=True)))
+        # Cached first, so that whoever sees the job end, or waits behind it, finds the entry.
+        self.cache.put(self.job.content, reused)
+        counts = [*self.counts, "result-miss"]
+        if not self._patiently(self.backend.leases.succeed, self.claim, fresh, counts):
+            self._patiently(self.cache.drop, self.job.content)
+
+    def _patiently(self, call: Callable[..., Outcome], *arguments: object) -> Outcome:
+        """Outlast an outage of the store, so that finished work is not thrown away."""
+        while True:
+            try:
+                return call(*arguments)
+            except (StoreUnavailable, StoreFull):
+                time.sleep(RETRY_SECONDS)
