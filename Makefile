@@ -11,7 +11,8 @@ install: .venv/installed
 serve: install
 	$(BIN)/edgecount serve $(ARGS)
 
-test: .venv/installed-test
+# `install` compiles the kernels, so that the test processes do not each do it.
+test: .venv/installed-test install
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: .venv/installed-test

@@ -1,0 +1,3 @@
+from edgecount_service.cli import main
+
+main()

@@ -1,0 +1,57 @@
+"""The FastAPI application and its OpenAPI document."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from pydantic.json_schema import models_json_schema
+
+from edgecount.version import __version__
+from edgecount_schemas.status import Problem
+from edgecount_service.intake import REQUEST_TYPES
+from edgecount_service.problems import answer_with_problems, documented
+from edgecount_service.routes import datasets, exports, jobs, kinds, status
+
+DESCRIPTION = """\
+Do two multivariate samples come from the same distribution? Tests on geometric graphs, their
+predicted power, and simulations.
+
+Every POST makes a job and waits a while for it. A job that has ended is a 200, and one that has
+not is a 202 whose `Location` says where to read it.
+"""
+
+
+def create_app() -> FastAPI:
+    """The routes alone. `server.serve` gives them a service to work with."""
+    app = FastAPIOffline(
+        title="edgecount",
+        version=__version__,
+        description=DESCRIPTION,
+        redoc_url=None,
+        redirect_slashes=False,
+        swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    for module in (kinds, datasets, jobs, exports):
+        app.include_router(module.router, responses=documented(401, 403, 404, 422, 503))
+    app.include_router(status.router)
+    answer_with_problems(app)
+    derive = app.openapi
+    app.openapi = lambda: app.openapi_schema or _complete(derive())  # type: ignore[method-assign]
+    return app
+
+
+def _complete(document: dict[str, Any]) -> dict[str, Any]:
+    """Add what FastAPI cannot see: bodies that routes read themselves, problems, and keys."""
+    _, extra = models_json_schema(
+        [(model, "validation") for model in (*REQUEST_TYPES.values(), Problem)],
+        ref_template="#/components/schemas/{model}",
+    )
+    components = document["components"]
+    components["schemas"] = dict(sorted((extra["$defs"] | components["schemas"]).items()))
+    components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    for path, operations in document["paths"].items():
+        for operation in operations.values():
+            if path.startswith("/v1/"):
+                operation["security"] = [{}, {"key": []}]
+    return document

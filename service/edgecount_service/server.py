@@ -1,0 +1,80 @@
+"""`edgecount serve`: the application on uvicorn, with a sweeper and, if embedded, workers."""
+
+import asyncio
+import gc
+import logging
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from types import FrameType
+
+import uvicorn
+
+from edgecount.errors import InvalidInput
+from edgecount_service.access import check_bind
+from edgecount_service.app import create_app
+from edgecount_service.context import Service
+from edgecount_service.gate import Gate
+from edgecount_service.waiting import CLOSING_SECONDS
+from edgecount_worker.backend import Backend
+from edgecount_worker.logs import configure_logs
+from edgecount_worker.settings import Settings
+from edgecount_worker.sweeper import Sweeper
+
+log = logging.getLogger(__name__)
+
+STORE_THREADS = 64
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, service: Service) -> None:
+        super().__init__(config)
+        self._service = service
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(STORE_THREADS))
+        self._service.waiting.start()
+        await super().startup(sockets)
+        gc.freeze()
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """The first signal drains, and a second stops at once."""
+        self.force_exit, self.should_exit = self.should_exit, True
+        self._service.drain()
+
+
+def serve(settings: Settings, host: str, port: int) -> None:
+    check_bind(host, settings)
+    configure_logs(settings.log_level)
+    listener = _listen(host, port)
+    service = Service.on(Backend(settings))
+    if service.supervisor:
+        service.supervisor.start()
+    Sweeper(service.backend).start()
+    app = create_app()
+    app.state.service = service
+    app.add_middleware(Gate, settings=settings, metrics=service.metrics)
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=int(settings.drain_seconds + CLOSING_SECONDS),
+    )
+    address = f"[{host}]" if ":" in host else host
+    log.info("listening", extra={"url": f"http://{address}:{listener.getsockname()[1]}"})
+    try:
+        _Server(config, service).run([listener])
+    finally:
+        service.stop()
+    log.info("server stopped")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise InvalidInput(f"cannot listen on {host}, port {port}: {error.strerror}") from None

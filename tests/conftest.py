@@ -1,0 +1,47 @@
+"""Running services, for any test that needs one."""
+
+import os
+import shutil
+
+import pytest
+
+from benchmarks.deployment import MODES, Deployment
+
+
+def _require(program):
+    if path := shutil.which(program):
+        return path
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return None
+
+
+@pytest.fixture(scope="session")
+def require():
+    """Gives a program's path. Without the program the test skips, or fails in CI."""
+    return _require
+
+
+@pytest.fixture(scope="session")
+def embedded(tmp_path_factory):
+    with Deployment("embedded", tmp_path_factory.mktemp("embedded")) as deployment:
+        yield deployment
+
+
+@pytest.fixture(scope="session")
+def distributed(tmp_path_factory):
+    _require("redis-server")
+    with Deployment("distributed", tmp_path_factory.mktemp("distributed")) as deployment:
+        yield deployment
+
+
+@pytest.fixture(scope="session", params=MODES)
+def mode(request):
+    if request.param == "distributed":
+        _require("redis-server")
+    return request.param
+
+
+@pytest.fixture
+def service(request, mode):
+    """Each way to run in turn. Other tests share it, so do it no harm."""
+    return request.getfixturevalue(mode)
