@@ -1,4 +1,4 @@
-"""What helper processes do. A file arrives as a descriptor with no name, so none is left behind."""
+"""What helper processes do. Files arrive as descriptors, so a crash leaves none behind."""
 
 import os
 from pathlib import Path

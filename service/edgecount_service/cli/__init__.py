@@ -5,7 +5,7 @@ import sys
 import typer
 
 from edgecount.errors import EdgecountError
-from edgecount_service.cli import operate
+from edgecount_service.cli import operate, power, simulate, test
 
 app = typer.Typer(
     help="Do two multivariate samples come from the same distribution?",
@@ -13,6 +13,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(test.test)
+app.command()(power.power)
+app.command()(simulate.simulate)
 app.command()(operate.serve)
 app.command()(operate.worker)
 app.command("compile")(operate.compile_kernels)
