@@ -1,13 +1,22 @@
-"""Rows collapsed to distinct nodes, numbered by content alone."""
+"""Rows collapsed to distinct nodes, numbered by content alone.
+
+Rows are sorted by a hash of their values. Any deterministic step after that depends on content
+alone too.
+"""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from edgecount.arrays import Floats, Indices
-from edgecount.errors import InvalidInput
+from edgecount.arrays import Floats, Indices, Longs
 from edgecount.graphs.graph import Distance
-from edgecount.work import Work
+from edgecount.graphs.metrics import DROPPED_BITS, coarse_bits, read_only, scramble, unit_vectors
+from edgecount.graphs.simd import entry, inlined
+from edgecount.work import Work, spans
+
+_CELLS_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -17,15 +26,143 @@ class Distinct:
     node_of_row: Indices
     counts: Indices
 
+    def renumbered(self, order: Indices, work: Work) -> "Distinct":
+        """The same points, with node `order[i]` as node i."""
+        place = np.empty_like(order)
+        _invert(order, place)
+        copies = len(order) < len(self.node_of_row)
+        counts = self.counts[order] if copies else self.counts
+        return Distinct(_take(self.points, order, work), place.take(self.node_of_row), counts)
+
 
 def collapse(points: Floats, distance: Distance, work: Work) -> Distinct:
-    if distance == "cosine":
-        largest = np.abs(points).max(axis=1, keepdims=True)
-        if not largest.all():
-            raise InvalidInput("a row of zeros has no cosine distance; use another metric")
-        points = points / largest
-        points /= np.linalg.norm(points, axis=1, keepdims=True)
-    content = np.hstack([np.sort(points), points]) if distance == "given" else points + 0.0
-    _, first, node, counts = np.unique(content, True, True, True, axis=0)
-    nodes = points[np.ix_(first, first)] if distance == "given" else content[first]
-    return Distinct(nodes, node.astype(np.int32), counts.astype(np.int32))
+    """Merge equal rows. Under cosine, rows that point the same way up to rounding are equal."""
+    points = read_only(unit_vectors(points) if distance == "cosine" else points)
+    rows, dropped = len(points), DROPPED_BITS if distance == "cosine" else 0
+    if distance == "given":
+        keys = _profiles(points, work)
+    else:
+        keys = np.empty(rows, np.int64)
+        work.map(lambda span: _hash_rows(points, dropped, keys, *span), row_spans(points))
+    row_mask = (1 << rows.bit_length()) - 1
+    _tag(keys, row_mask)
+    keys.sort()
+    first, counts, node_of_row = (np.empty(rows, np.int32) for _ in range(3))
+    nodes = _number(points, dropped, keys, row_mask, first, counts, node_of_row)
+    first, counts = first[:nodes], counts[:nodes]
+    if distance == "given":
+        return Distinct(read_only(points[np.ix_(first, first)]), node_of_row, counts)
+    return Distinct(_take(points, first, work.part(1, 1)), node_of_row, counts)
+
+
+def row_spans(matrix: NDArray[Any], rows: int | None = None) -> list[tuple[int, int]]:
+    """Pieces that are worth a thread's while in one pass over a matrix."""
+    size = 1 + _CELLS_AT_ONCE // max(matrix.shape[1], 1)
+    return spans(len(matrix) if rows is None else rows, size)
+
+
+def _take(points: Floats, rows: Indices, work: Work) -> Floats:
+    taken = np.empty((len(rows), points.shape[1]))
+    work.map(lambda span: _copy_rows(points, rows, taken, *span), row_spans(taken))
+    return read_only(taken)
+
+
+def _profiles(distances: Floats, work: Work) -> Longs:
+    """Hashes of the rows of a distance matrix that ignore the order of its columns.
+
+    The second round tells apart rows that have the same distances, but to different company.
+    """
+    colours = np.zeros(len(distances), np.int64)
+    for part in (work.part(0, 0.5), work.part(0.5, 1)):
+        pieces = part.map(lambda span: _refine(distances, colours, *span), row_spans(distances))
+        colours[:] = np.concatenate(pieces)
+    return colours
+
+
+def _refine(distances: Floats, colours: Longs, begin: int, end: int) -> Longs:
+    refined = np.empty(end - begin, np.int64)
+    _hash_multisets(distances[begin:end], colours, refined)
+    return refined
+
+
+@entry
+def _hash_multisets(distances: Floats, colours: Longs, refined: Longs) -> None:
+    for row in range(len(distances)):
+        total = 0
+        for column in range(len(colours)):
+            total += scramble(coarse_bits(distances[row, column], 0) ^ colours[column])
+        refined[row] = total
+
+
+@entry
+def _hash_rows(points: Floats, dropped: int, keys: Longs, begin: int, end: int) -> None:
+    for row in range(begin, end):
+        total = 0
+        for column in range(points.shape[1]):
+            salt = (column + 1) * 0x1E3779B97F4A7C15
+            total += scramble(coarse_bits(points[row, column], dropped) + salt)
+        keys[row] = total
+
+
+@entry
+def _tag(keys: Longs, row_mask: int) -> None:
+    """Put each row's number in its key's low bits: a plain sort is far quicker than argsort."""
+    for row in range(len(keys)):
+        keys[row] = keys[row] & ~row_mask | row
+
+
+@inlined
+def _compare(points: Floats, dropped: int, a: int, b: int) -> int:
+    for column in range(points.shape[1]):
+        left, right = (
+            coarse_bits(points[a, column], dropped),
+            coarse_bits(points[b, column], dropped),
+        )
+        if left != right:
+            return -1 if left < right else 1
+    return 0
+
+
+@entry
+def _number(
+    points: Floats,
+    dropped: int,
+    keys: Longs,
+    row_mask: int,
+    first: Indices,
+    counts: Indices,
+    node_of_row: Indices,
+) -> int:
+    """Make nodes from sorted keys. Among rows of one hash, the least and its copies go first."""
+    nodes = begin = 0
+    while begin < len(keys):
+        least, end = keys[begin] & row_mask, begin + 1
+        mixed = False
+        while end < len(keys) and keys[end] | row_mask == keys[begin] | row_mask:
+            order = _compare(points, 0, keys[end] & row_mask, least)
+            mixed |= order != 0
+            if order < 0:
+                least = keys[end] & row_mask
+            end += 1
+        done = begin
+        for i in range(begin, end):
+            if not mixed or _compare(points, dropped, keys[i] & row_mask, least) == 0:
+                node_of_row[keys[i] & row_mask] = nodes
+                keys[i], keys[done] = keys[done], keys[i]
+                done += 1
+        first[nodes], counts[nodes] = least, done - begin
+        nodes, begin = nodes + 1, done
+    return nodes
+
+
+@entry
+def _copy_rows(points: Floats, rows: Indices, taken: Floats, begin: int, end: int) -> None:
+    for i in range(begin, end):
+        for column in range(points.shape[1]):
+            taken[i, column] = points[rows[i], column] + 0.0  # turns -0.0 into 0.0
+
+
+@entry
+def _invert(order: Indices, place: Indices) -> None:
+    for i in range(len(order)):
+        place[order[i]] = i

@@ -28,6 +28,7 @@ class Graph:
     edges out of node u are `target[start[u]:start[u + 1]]`, with no loop and no repeat. An edge
     u -> v adds its weight to every pair of a row of u and a row of v. An undirected edge is
     stored once; mutual neighbours are stored once each way, and their weights add.
+    In a K-NN graph, each node's targets come nearest first.
     """
 
     node_of_row: Indices

@@ -1,18 +1,125 @@
-"""Distances between rows."""
+"""Exact distances, and when two of them tie.
+
+Cosine distance is half the squared Euclidean distance between unit vectors, so kernels treat it
+as Euclidean.
+"""
+
+import math
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from edgecount.arrays import Floats, Indices
+from edgecount.errors import InvalidInput
 from edgecount.graphs.graph import Distance
+from edgecount.graphs.simd import entry, inlined, inner, signed
+from edgecount.graphs.tiles import sum_of_gaps, sum_of_squares
+
+EUCLIDEAN, MANHATTAN, GIVEN = range(3)
+METRIC_CODES = {"euclidean": EUCLIDEAN, "cosine": EUCLIDEAN, "manhattan": MANHATTAN, "given": GIVEN}
+
+DROPPED_BITS = 16
+"""Of a float64's 52, so that distances which differ only by rounding are equal."""
+LONGEST = float(np.finfo(np.float64).max)
+
+
+def read_only(points: Floats) -> Floats:
+    """One array type for the caller's data, writable or not, so that kernels compile once."""
+    view = np.ascontiguousarray(points, dtype=np.float64).view()
+    view.flags.writeable = False
+    return view
+
+
+@inlined
+def separation(points: Floats, metric: int, u: int, v: int) -> float:
+    """The float64 distance between two rows. Every decision between edges rests on it."""
+    if metric == EUCLIDEAN:
+        squares = sum_of_squares(points, u, v)
+        return math.sqrt(squares) if 1e-280 < squares < math.inf else _rescaled(points, u, v)
+    if metric == MANHATTAN:
+        return float(min(sum_of_gaps(points, u, v), LONGEST))
+    return float(points[u, v])
+
+
+@inner
+def _rescaled(points: Floats, u: int, v: int) -> float:
+    """The Euclidean distance where its square overflows or underflows."""
+    length = 0.0
+    for column in range(points.shape[1]):
+        length = math.hypot(length, points[u, column] - points[v, column])
+    return min(length, LONGEST)
+
+
+@inlined
+def coarse_bits(value: float, dropped: int) -> int:
+    """The bits of a float64, rounded to a multiple of 2^dropped."""
+    bits = np.float64(value + 0.0).view(np.int64)
+    return int((bits + ((1 << dropped) >> 1)) >> dropped << dropped)
+
+
+@inlined
+def tie_key(length: float, horizon: float) -> float:
+    """The length as edges are ranked by it: rounded below `horizon`, which is a power of two."""
+    coarse = np.int64(coarse_bits(length, DROPPED_BITS)).view(np.float64)
+    return float(coarse) if length < horizon else length
+
+
+@inlined
+def scramble(word: int) -> int:
+    """A one-to-one mix of 64 bits: SplitMix64's output function."""
+    mixed = np.uint64(word)
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return signed(mixed ^ (mixed >> np.uint64(31)))
+
+
+def unit_vectors(points: Floats) -> Floats:
+    units = np.empty(points.shape)
+    row = _normalise(read_only(points), units)
+    if row >= 0:
+        raise InvalidInput(
+            f"row {row} (counting from 0, through both samples) is all zeros, so it has no cosine "
+            "distance; remove it or use another metric"
+        )
+    return units
+
+
+@entry
+def _normalise(points: Floats, units: Floats) -> int:
+    """Returns the first row of zeros, or -1."""
+    for row in range(len(points)):
+        largest = squares = 0.0
+        for value in points[row]:
+            largest = max(largest, abs(value))
+        if largest == 0:
+            return row
+        # Dividing by the largest entry first gives a row's exact multiples the same bits.
+        for column in range(points.shape[1]):
+            units[row, column] = points[row, column] / largest
+            squares += units[row, column] ** 2
+        factor = 1 / math.sqrt(squares)
+        for column in range(points.shape[1]):
+            units[row, column] *= factor
+    return -1
+
+
+def in_units_of(distance: Distance, separations: Floats) -> Floats:
+    """Turn separations into distances, in place."""
+    if distance == "cosine":
+        separations *= separations
+        separations /= 2
+    return separations
 
 
 def distances_from(points: Floats, rows: Indices, distance: Distance) -> Floats:
     """The distance from each of `rows` to every row."""
-    if distance == "given":
-        return points[rows]
-    return np.asarray(cdist(points[rows], points, distance.replace("manhattan", "cityblock")))
+    points = unit_vectors(points) if distance == "cosine" else points
+    lengths = np.empty((len(rows), len(points)))
+    _fill(read_only(points), METRIC_CODES[distance], np.array(rows, dtype=np.int32), lengths)
+    return in_units_of(distance, lengths)
 
 
-def rounded(values: Floats) -> Floats:
-    return ((values.view(np.int64) + (1 << 15)) >> 16 << 16).view(np.float64)
+@entry
+def _fill(points: Floats, metric: int, rows: Indices, lengths: Floats) -> None:
+    for i in range(len(rows)):
+        for other in range(len(points)):
+            lengths[i, other] = separation(points, metric, rows[i], other)

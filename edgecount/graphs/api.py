@@ -1,0 +1,180 @@
+"""Graphs for their own sake, in the caller's row numbers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edgecount.arrays import Floats, Indices
+from edgecount.errors import InvalidInput
+from edgecount.graphs.distinct import Distinct, row_spans
+from edgecount.graphs.engines import search_all
+from edgecount.graphs.graph import Search
+from edgecount.graphs.metrics import METRIC_CODES, in_units_of, separation
+from edgecount.graphs.neighbours import check_k
+from edgecount.graphs.simd import entry, signed
+from edgecount.graphs.trees import grow_trees
+from edgecount.options import Engine, Metric, Options
+from edgecount.samples.validate import as_matrix
+from edgecount.work import Progress, Work
+
+
+@dataclass(frozen=True)
+class NearestRows:
+    indices: Indices
+    """N x k: each row's nearest other rows, nearest first."""
+    distances: Floats
+    search: Search
+
+
+@dataclass(frozen=True)
+class SpanningEdges:
+    edges: Indices
+    """One pair of rows per edge, the lower first. The edges are in no special order."""
+    distances: Floats
+    search: Search
+
+
+class _Choices(Options):
+    metric: Metric
+    engine: Engine
+
+
+def knn_graph(
+    points: ArrayLike,
+    k: int,
+    *,
+    metric: Metric = "euclidean",
+    engine: Engine = "exact",
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> NearestRows:
+    """The k nearest other rows of every row. A hash chooses between rows at equal distance.
+
+    >>> knn_graph([[0.0], [1.0], [3.0]], 1).indices.tolist()
+    [[1], [0], [1]]
+    """
+    matrix, work = _checked(points, k, metric, engine), Work.start(threads, progress)
+    check_k(k, len(matrix))
+    searched = search_all(matrix, int(k), metric, engine, work.part(0, 0.9), False)
+    distinct, lists = searched.distinct, searched.lists
+    indices, lengths = np.empty((len(matrix), k), np.int32), np.empty((len(matrix), k))
+    source = distinct.points, METRIC_CODES[metric], lists.nearest, *_members(distinct)
+    work.part(0.9, 1).map(
+        lambda span: _spell_out(*source, indices, lengths, *span),
+        row_spans(indices, len(distinct.counts)),
+    )
+    return NearestRows(indices, in_units_of(metric, lengths), searched.search)
+
+
+def mst_graph(
+    points: ArrayLike,
+    k: int = 1,
+    *,
+    metric: Metric = "euclidean",
+    engine: Engine = "exact",
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> SpanningEdges:
+    """A minimum spanning tree of N - 1 edges, or k successive trees that share no edge.
+
+    The trees span the distinct rows. Each further copy of a row hangs on the first by one edge.
+
+    >>> float(mst_graph([[0.0], [1.0], [3.0]]).distances.sum())
+    3.0
+    """
+    matrix, work = _checked(points, k, metric, engine), Work.start(threads, progress)
+    distinct, source, target, search = grow_trees(matrix, int(k), metric, engine, work, False)
+    count = len(source) + len(matrix) - len(distinct.counts)
+    edges, lengths = np.empty((count, 2), np.int32), np.zeros(count)
+    _name_edges(
+        distinct.points, METRIC_CODES[metric], source, target, *_members(distinct), edges, lengths
+    )
+    return SpanningEdges(edges, in_units_of(metric, lengths), Search(search.engine, search.recall))
+
+
+def _checked(points: ArrayLike, k: Any, metric: Metric, engine: Engine) -> Floats:
+    _Choices.parse({"metric": metric, "engine": engine})
+    if isinstance(k, bool) or not isinstance(k, int | np.integer):
+        raise InvalidInput("k must be a whole number")
+    matrix = as_matrix(points, "points")
+    if len(matrix) == 0:
+        raise InvalidInput("points has no rows")
+    return np.ascontiguousarray(matrix, dtype=np.float64)
+
+
+def _members(distinct: Distinct) -> tuple[Indices, Indices]:
+    """The rows of node u, in order, are `rows[start[u]:start[u + 1]]`."""
+    start, rows = np.empty(len(distinct.counts) + 1, np.int32), np.empty_like(distinct.node_of_row)
+    _group_rows(distinct.node_of_row, distinct.counts, start, rows)
+    return start, rows
+
+
+@entry
+def _group_rows(node_of_row: Indices, counts: Indices, start: Indices, rows: Indices) -> None:
+    """A counting sort, in which each group fills from its end back to its start."""
+    end = 0
+    for node in range(len(counts)):
+        end += counts[node]
+        start[node] = end
+    start[-1] = end
+    for row in range(len(rows) - 1, -1, -1):
+        start[node_of_row[row]] -= 1
+        rows[start[node_of_row[row]]] = row
+
+
+@entry
+def _spell_out(
+    points: Floats,
+    metric: int,
+    nearest: Indices,
+    start: Indices,
+    rows: Indices,
+    indices: Indices,
+    lengths: Floats,
+    begin: int,
+    end: int,
+) -> None:
+    """Turn lists of nodes into lists of rows. A row's own copies come first."""
+    k = indices.shape[1]
+    for node in range(begin, end):
+        for row in rows[start[node] : start[node + 1]]:
+            if len(points) == len(rows):
+                for rank in range(k):
+                    other = signed(np.uint32(nearest[node, rank]))
+                    indices[row, rank] = rows[other]
+                    lengths[row, rank] = separation(points, metric, node, other)
+                continue
+            filled, rank = 0, -1
+            while filled < k:
+                other = node if rank < 0 else signed(nearest[node, rank])
+                length = separation(points, metric, node, other) if rank >= 0 else 0.0
+                for member in rows[start[other] : min(start[other + 1], start[other] + k + 1)]:
+                    if member != row and filled < k:
+                        indices[row, filled], lengths[row, filled] = member, length
+                        filled += 1
+                rank += 1
+
+
+@entry
+def _name_edges(
+    points: Floats,
+    metric: int,
+    source: Indices,
+    target: Indices,
+    start: Indices,
+    rows: Indices,
+    edges: Indices,
+    lengths: Floats,
+) -> None:
+    for edge in range(len(source)):
+        u, v = signed(source[edge]), signed(target[edge])
+        a, b = rows[start[u]], rows[start[v]]
+        edges[edge, 0], edges[edge, 1] = min(a, b), max(a, b)
+        lengths[edge] = separation(points, metric, u, v)
+    edge = len(source)
+    for node in range(len(points)):
+        for place in range(start[node] + 1, start[node + 1]):
+            edges[edge, 0], edges[edge, 1] = rows[start[node]], rows[place]
+            edge += 1

@@ -1,0 +1,123 @@
+"""Borůvka's algorithm, seeded from neighbour lists so that most rounds need no search.
+
+In a round, components take their shortest edge out. Keeping every edge that ties with it, while
+joining along only one, yields exactly the union of all minimum spanning trees. That holds even if
+some components sit a round out, and those do whose shortest edge would take a search to confirm.
+"""
+
+import numpy as np
+
+from edgecount.arrays import Floats, Indices, Longs
+from edgecount.graphs import rounds
+from edgecount.graphs.engines import Searched
+from edgecount.graphs.state import BROKEN
+from edgecount.work import Work, spans
+
+_NODES_AT_ONCE = 1 << 16
+_SCOUT_STRIDE, _APPROXIMATE_STRIDE = 32, 256
+
+
+class Forest:
+    """One spanning forest that avoids the edges in `start` and `target`."""
+
+    def __init__(self, searched: Searched, start: Longs, target: Indices, work: Work) -> None:
+        self._index, self._lists, self._work = searched.index, searched.lists, work
+        self._exact = searched.search.engine == "exact"
+        self._components = nodes = len(searched.distinct.counts)
+        self._barred = self._index.unbarred()._replace(start=start, target=target)
+        self._offers = rounds.Offers(
+            np.zeros(nodes, np.int32), np.full(nodes, -1, np.int32), np.zeros(nodes)
+        )
+        self._keeps_ties = self._index.space.cap > 1
+        most_ties = np.count_nonzero(self._lists.links) + len(self._lists.extras)
+        self._round_edges = np.empty(nodes + most_ties, np.int64)
+        self._edges = [self._round_edges[:0]]
+        self.ties_broken = False
+
+    def grow(self) -> Longs:
+        """The edges as `lower << 32 | higher`. Where ties are kept, an edge may come twice."""
+        nodes = before = self._components
+        while self._components > 1:
+            done = 1 - np.log(self._components) / np.log(nodes)
+            self._round(self._work.part(done, done))
+            if self._components == before:
+                break  # earlier trees have used up every edge between the components
+            before = self._components
+        return np.concatenate(self._edges)
+
+    def _round(self, work: Work) -> None:
+        space, label, offers = self._index.space, self._barred.label, self._offers
+        work.map(
+            lambda span: rounds.advance(space, self._lists, self._barred, offers, *span),
+            spans(len(label), _NODES_AT_ONCE),
+        )
+        best = np.full(self._components, np.inf)
+        rounds.lower_bests(label, offers, best)
+        doubts, doubtful = np.zeros(self._components, np.int32), np.empty_like(label)
+        doubtful = doubtful[
+            : rounds.find_doubts(label, offers, best, self._exact, doubts, doubtful)
+        ]
+        waiting, tied = doubts > 0, doubtful[:0]
+        if len(doubtful) and 4 * np.count_nonzero(best[~waiting] < np.inf) < self._components:
+            waiting[:] = False
+            waiting[doubts.argmax()] = True  # the costliest is found by the others
+            tied = self._resolve(doubtful[~waiting[label[doubtful]]], best, work)
+        best[waiting] = -1
+        self._join(best)
+        offers.target[tied] = -1
+
+    def _resolve(self, nodes: Indices, best: Floats, work: Work) -> Indices:
+        """Search from the nodes that might beat their component's best. Returns those with ties."""
+        label, offers = self._barred.label, self._offers
+        box_label = np.empty_like(self._index.boxes.end)
+        rounds.label_boxes(self._index.boxes, label, box_label)
+        barred = self._barred._replace(box_label=box_label)
+        ties, broken = [], []
+        for wave in self._waves(nodes, best):
+            wave = wave[offers.key[wave] <= best[label[wave]]]
+            ceilings = best[label[wave]]
+            found = self._index.search(wave, 1, barred, work, ceilings)
+            rounds.record(self._index.space, wave, ceilings, found.nearest, label, offers, best)
+            ties.append((np.repeat(wave, found.extra_counts), found.extras))
+            broken.append(wave[found.links[:, 0] == BROKEN])
+        unsure = np.concatenate(broken)
+        self.ties_broken |= bool((offers.key[unsure] == best[label[unsure]]).any())
+        sources, targets = (
+            np.concatenate(side).astype(np.int64) for side in zip(*ties, strict=True)
+        )
+        shortest = offers.key[sources] == best[label[sources]]
+        self._edges.append(
+            (np.minimum(sources, targets) << 32 | np.maximum(sources, targets))[shortest]
+        )
+        return np.append(unsure, sources.astype(np.int32))
+
+    def _waves(self, nodes: Indices, best: Floats) -> list[Indices]:
+        """Scouts go first where a component has no bound yet. Approximate trees send no more."""
+        labels = self._barred.label[nodes]
+        unbounded = best[labels] == np.inf
+        if not unbounded.any() or (self._exact and len(nodes) < 16 * _SCOUT_STRIDE):
+            return [nodes]
+        scouts = np.zeros(len(nodes), bool)
+        scouts[:: _SCOUT_STRIDE if self._exact else _APPROXIMATE_STRIDE] = True
+        one_each = np.full(self._components, -1)
+        one_each[labels] = np.arange(len(nodes))
+        scouts[one_each[one_each >= 0]] = True
+        scouts &= unbounded
+        return [nodes[scouts], nodes[~scouts]] if self._exact else [nodes[scouts]]
+
+    def _join(self, best: Floats) -> None:
+        parent = np.arange(self._components, dtype=np.int32)
+        joined = np.zeros(self._components, bool)
+        edges, broken = rounds.take_shortest(
+            self._lists,
+            self._barred,
+            self._offers,
+            best,
+            self._keeps_ties,
+            joined,
+            parent,
+            self._round_edges,
+        )
+        self._edges.append(self._round_edges[:edges].copy())
+        self.ties_broken |= broken
+        self._components = rounds.relabel(parent, self._barred.label)

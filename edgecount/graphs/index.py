@@ -1,0 +1,155 @@
+"""Distinct points laid out for searching, and the threaded search over them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from edgecount.arrays import Floats, Indices
+from edgecount.graphs.boxes import Boxes, enclose, split_in_halves
+from edgecount.graphs.distinct import Distinct
+from edgecount.graphs.graph import Distance
+from edgecount.graphs.metrics import GIVEN, METRIC_CODES, read_only, separation, unit_vectors
+from edgecount.graphs.screen import errors_of, screens_by_products
+from edgecount.graphs.simd import LANES, entry
+from edgecount.graphs.state import Barred, Found, Space, working_space
+from edgecount.graphs.walk import answer_queries
+from edgecount.work import Work, spans
+
+TIED_PAIRS = 1 << 24
+LEAST_CAP = 64
+"""At one distance from a node, max(LEAST_CAP, TIED_PAIRS / nodes) neighbours may tie."""
+
+WIDE_GROUP = 32 * LANES
+
+_HORIZON = 2.0**16
+"""In typical nearest distances. Longer distances are compared in full."""
+_NO_CEILINGS = np.empty(0)
+
+
+class Task(NamedTuple):
+    """A run of the queries, and the boxes in which to look."""
+
+    begin: int
+    end: int
+    roots: Indices
+
+
+@dataclass(frozen=True)
+class Index:
+    space: Space
+    boxes: Boxes
+    roots: Indices
+    """Boxes that together hold every node once."""
+    lanes: int
+    """Queries that walk together."""
+
+    def unbarred(self) -> Barred:
+        """Each node passes over only itself."""
+        none = np.empty(0, np.int32)
+        label = np.arange(len(self.space.points), dtype=np.int32)
+        return Barred(label, none, np.empty(0, np.int64), none)
+
+    def search(
+        self,
+        nodes: Indices,
+        k: int,
+        barred: Barred,
+        work: Work,
+        ceilings: Floats = _NO_CEILINGS,
+        tasks: Sequence[Task] | None = None,
+    ) -> Found:
+        """The k nearest of each of `nodes` among all nodes, or among those that `tasks` name."""
+        space, errors = self.space, errors_of(self.space)
+        nearest, links = np.empty((len(nodes), k), np.int32), np.zeros((len(nodes), k), np.uint8)
+        extra_counts = np.zeros(len(nodes), np.int32)
+
+        def run(task: Task) -> Indices:
+            rows, count = slice(task.begin, task.end), task.end - task.begin
+            extras = np.empty(count * min(space.cap, len(space.points)), np.int32)
+            lanes = min(self.lanes, -(-count // LANES) * LANES)
+            written = answer_queries(
+                space, errors, self.boxes, task.roots, barred, nodes[rows], ceilings[rows],
+                *working_space(space, k, lanes, screens_by_products(space)),
+                Found(nearest[rows], links[rows], extra_counts[rows], extras),
+            )  # fmt: skip
+            return extras[:written].copy()
+
+        extras = work.map(run, tasks or self._tasks(len(nodes), k, work)) if k else []
+        return Found(nearest, links, extra_counts, np.concatenate([*extras, extra_counts[:0]]))
+
+    def _tasks(self, queries: int, k: int, work: Work) -> list[Task]:
+        """Short enough to share out and to cancel. The answer does not depend on them."""
+        nodes, width = self.space.points.shape
+        effort = min(nodes, 64 << min(width, 30)) * (width + 8) + 200 * k
+        shared = (
+            max(queries // (4 * work.threads), 10**7 // effort) if work.threads > 1 else queries
+        )
+        size = min(shared, 10**9 // effort, 1 << 14)
+        size = max(1, size // self.lanes) * self.lanes
+        return [Task(*span, self.roots) for span in spans(queries, size)]
+
+
+def build_tree(
+    distinct: Distinct, distance: Distance, work: Work, ties: bool = True
+) -> tuple[Distinct, Index]:
+    """The nodes renumbered so that near ones are close together, and their index."""
+    if distance == "given":
+        return distinct, _flat_index(distinct.points, distance, ties)
+    leaf, lanes = _shape_for(distinct.points.shape[1])
+    order, boxes = split_in_halves(distinct.points, leaf, work)
+    distinct = distinct.renumbered(order, work.part(1, 1))
+    enclose(distinct.points, boxes)
+    space = space_of(distinct.points, distance, ties)
+    return distinct, Index(space, boxes, np.zeros(1, np.int32), lanes)
+
+
+def nearest_to_rows(
+    points: Floats, rows: Indices, k: int, distance: Distance, work: Work
+) -> Indices:
+    """The k nearest other rows to each of a few `rows`, exactly and with nothing to build first."""
+    points = read_only(unit_vectors(points) if distance == "cosine" else points)
+    index = _flat_index(points, distance, ties=False)
+    return index.search(np.array(rows, dtype=np.int32), k, index.unbarred(), work).nearest
+
+
+def _flat_index(points: Floats, distance: Distance, ties: bool) -> Index:
+    """An index in which every query looks at every point."""
+    lanes = LANES if distance == "given" else WIDE_GROUP
+    space = space_of(points, distance, ties)
+    return Index(space, Boxes.single(len(points)), np.zeros(1, np.int32), lanes)
+
+
+def _shape_for(width: int) -> tuple[int, int]:
+    """Rows in a leaf and queries in a group. Wide boxes rule out little, so they hold more."""
+    if width <= 5:
+        return 16, 16
+    if width <= 16:
+        return 32, 64
+    return 128, WIDE_GROUP
+
+
+def space_of(points: Floats, distance: Distance, ties: bool) -> Space:
+    """Without `ties`, distances are compared in full and a hash decides between equal ones."""
+    metric = METRIC_CODES[distance]
+    if not ties:
+        return Space(points, metric, 0.0, 1)
+    gaps = np.empty(9)
+    _sample_gaps(points, metric, gaps)
+    typical = min(sorted(gaps.tolist())[len(gaps) // 2], 1e290)
+    horizon = math.ldexp(_HORIZON, math.frexp(typical)[1])
+    return Space(points, metric, horizon, max(LEAST_CAP, TIED_PAIRS // len(points)))
+
+
+@entry
+def _sample_gaps(points: Floats, metric: int, gaps: Floats) -> None:
+    """For evenly spaced nodes, the distance to the nearest of those numbered close by."""
+    reach = len(points) if metric == GIVEN else LANES
+    for i in range(len(gaps)):
+        node, gaps[i] = (2 * i + 1) * len(points) // (2 * len(gaps)), np.inf
+        for other in range(max(node - reach, 0), min(node + reach, len(points))):
+            gap = separation(points, metric, node, other)
+            if 0 < gap < gaps[i]:
+                gaps[i] = gap

@@ -1,0 +1,219 @@
+"""Quick distances with known error, which pick the few pairs worth a float64 distance.
+
+A group of queries measures in its own frame: centred among them and scaled to their spacing. So
+offsets, extreme magnitudes and far clusters cost no precision. With q a query in that frame and T
+a true distance (squared, if Euclidean), its screened value v obeys
+
+    |v - T| <= relative * T + absolute(q).
+
+If v is the k-th least screened value, every true neighbour's is therefore at most
+
+    limit = growth * v + (1 + growth) * absolute(q),    growth = (1 + relative) / (1 - relative).
+
+docs/graphs.md derives the two terms.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edgecount.arrays import Floats, Indices
+from edgecount.graphs import simd
+from edgecount.graphs.boxes import Boxes
+from edgecount.graphs.metrics import EUCLIDEAN, GIVEN, MANHATTAN, separation
+from edgecount.graphs.simd import LANES, floats, inlined, inner, load, store
+from edgecount.graphs.state import Group, Space, Stage
+from edgecount.graphs.tiles import (
+    CLAMP,
+    RUN,
+    quantise_row,
+    stage_row,
+    tile_of_gaps,
+    tile_of_products,
+    tile_of_squares,
+)
+
+INFINITY = 0x7F800000
+"""As float32 bits. Non-negative floats compare as their bits do."""
+
+_ROUNDING = 2.0**-24
+_SHARE = 2.0**-14
+_QUANTISED_LENGTH = 32_000.0
+_UNDERFLOW = 1e-22
+_PRODUCT_WIDTHS = range(24, 16_385)
+
+
+class Errors(NamedTuple):
+    growth: float
+    slack: float
+    """The limit's constant term is this times |q| (squared, if Euclidean)."""
+    trusted: float
+    """Screened values beyond this may come from clamped coordinates."""
+
+
+def screens_by_products(space: Space) -> bool:
+    """Whether int16 dot products, at twice the speed of float32, repay their set-up."""
+    return space.metric == EUCLIDEAN and space.points.shape[1] in _PRODUCT_WIDTHS
+
+
+def errors_of(space: Space) -> Errors:
+    width = 0 if space.metric == GIVEN else space.points.shape[1]
+    summing = (width + 64) * _ROUNDING
+    if space.metric == EUCLIDEAN:
+        relative, absolute = summing + _SHARE, 5 * _ROUNDING**2 / _SHARE
+    else:
+        relative, absolute = summing, 3 * _ROUNDING * math.sqrt(width)
+    if screens_by_products(space):
+        quantising = 1.02 * math.sqrt(width) / (2 * _QUANTISED_LENGTH)
+        relative += 2 * quantising + 2 * summing
+        absolute += 6 * quantising + 8 * summing
+    growth = (1 + relative) / (1 - relative)
+    trusted = (CLAMP / 10) ** (2 if space.metric == EUCLIDEAN else 1)
+    return Errors(growth, (1 + growth) * absolute, trusted)
+
+
+@inlined
+def limit_beyond(errors: Errors, group: Group, vector: int, kth: Any) -> Any:
+    """The bits of the limit for a vector of queries, given their k-th screened values."""
+    limit = simd.add(simd.multiply(kth, floats(errors.growth)), load(group.slack, vector * LANES))
+    bits = simd.as_integers(limit)
+    trusted = simd.below(bits, simd.as_integers(floats(errors.trusted)))
+    return simd.choose(trusted, bits, simd.integers(INFINITY))
+
+
+@inner
+def choose_frame(space: Space, nodes: Indices, origin: Floats) -> float:
+    """Set the origin to minus half the median of three queries, and return the scale."""
+    points, probes = space.points, (nodes[0], nodes[len(nodes) // 2], nodes[len(nodes) - 1])
+    for column in range(points.shape[1]):
+        a, b, c = points[probes[0], column], points[probes[1], column], points[probes[2], column]
+        origin[column] = -0.5 * max(min(a, b), min(max(a, b), c))
+    spacing = math.inf
+    for node in probes:
+        gap = separation(points, space.metric, node, node - 1 if node else len(points) - 1)
+        spacing = min(spacing, gap) if gap > 0 else spacing
+    return 1 / min(max(spacing, 1e-290), 1e290) if spacing < math.inf else 1.0
+
+
+@inlined
+def stage_rows(space: Space, group: Group, stage: Stage, scale: float, rows: Indices) -> None:
+    """Bring 16 rows into the group's frame."""
+    if space.metric == GIVEN:
+        return
+    if len(stage.pairs):
+        _stage_quantised(space.points, group.origin, stage, scale, rows)
+        return
+    for slot in range(LANES):
+        stage_row(space.points, rows[slot], group.origin, 2 * scale, stage.coordinates, slot)
+
+
+@inner
+def _stage_quantised(
+    points: Floats, origin: Floats, stage: Stage, scale: float, rows: Indices
+) -> None:
+    """Each row gets its own unit, so that long and short rows keep the same relative precision."""
+    for slot in range(LANES):
+        stage.squares[slot] = stage_row(
+            points, rows[slot], origin, 2 * scale, stage.coordinates, slot
+        )
+    for slot in range(LANES):
+        stage.units[slot] = math.sqrt(max(stage.squares[slot], 1e-30)) / _QUANTISED_LENGTH
+        quantise_row(
+            stage.coordinates, slot, len(origin) // RUN, 1 / stage.units[slot], stage.pairs
+        )
+
+
+@inlined
+def adopt_queries(space: Space, errors: Errors, group: Group, stage: Stage, vector: int) -> None:
+    """Turn the staged rows into a vector of queries, and set their slack."""
+    width, first = space.points.shape[1] * (space.metric != GIVEN), vector * LANES
+    squares = floats(0.0)
+    for column in range(width):
+        place = (vector * width + column) * LANES
+        _transpose(stage.coordinates, RUN, column, group.coordinates[place:])
+        coordinates = load(group.coordinates, place)
+        squares = simd.add(squares, simd.multiply(coordinates, coordinates))
+    store(group.slack, first, squares)
+    for query in range(first, first + LANES):
+        size = group.slack[query] if space.metric == EUCLIDEAN else math.sqrt(group.slack[query])
+        underflow = _UNDERFLOW if space.metric == EUCLIDEAN else math.sqrt(_UNDERFLOW)
+        group.slack[query] = errors.slack * size + underflow if size < errors.trusted else math.inf
+    if len(stage.pairs):
+        steps = (width + 1) // 2
+        for step in range(steps):
+            _transpose(stage.pairs, RUN // 2, step, group.pairs[(vector * steps + step) * LANES :])
+        store(group.squares, first, load(stage.squares, 0))
+        store(group.units, first, simd.multiply(load(stage.units, 0), floats(2.0)))
+
+
+@inlined
+def _transpose(staged: Any, run: int, step: int, lanes: Any) -> None:
+    first = step // run * run * LANES + step % run
+    for lane in range(LANES):
+        lanes[lane] = staged[np.uint64(first + lane * run)]
+
+
+@inlined
+def fill_tile(space: Space, group: Group, stage: Stage, scale: float, vector: int) -> None:
+    """The screened distances from a vector of queries to the staged rows."""
+    width = space.points.shape[1]
+    if len(stage.pairs):
+        steps = (width + 1) // 2
+        tile_of_products(group.pairs, vector * steps * LANES, stage.pairs, steps, stage.tile)
+        squares, units = load(group.squares, vector * LANES), load(group.units, vector * LANES)
+        for slot in range(LANES):
+            unit = simd.multiply(units, floats(stage.units[slot]))
+            product = simd.multiply(load(stage.tile, slot * LANES), unit)
+            value = simd.subtract(simd.add(squares, floats(stage.squares[slot])), product)
+            store(stage.tile, slot * LANES, simd.larger(value, floats(0.0)))
+    elif space.metric == EUCLIDEAN:
+        tile_of_squares(
+            group.coordinates, vector * width * LANES, stage.coordinates, width, stage.tile
+        )
+    elif space.metric == MANHATTAN:
+        tile_of_gaps(
+            group.coordinates, vector * width * LANES, stage.coordinates, width, stage.tile
+        )
+    else:
+        _look_up(space.points, group.nodes[vector * LANES :], stage.rows, scale, stage.tile)
+
+
+@inner
+def _look_up(distances: Floats, queries: Indices, rows: Indices, scale: float, tile: Any) -> None:
+    for lane in range(LANES):
+        given = distances[queries[lane]]
+        for slot in range(LANES):
+            tile[slot * LANES + lane] = min(abs(given[np.uint32(rows[slot])]) * scale, CLAMP)
+
+
+@inlined
+def stage_box(boxes: Boxes, box: int, group: Group, stage: Stage, scale: float) -> None:
+    stage_row(boxes.low, box, group.origin, 2 * scale, stage.coordinates, 0)
+    stage_row(boxes.high, box, group.origin, 2 * scale, stage.coordinates, 1)
+
+
+@inlined
+def lanes_near_box(space: Space, group: Group, stage: Stage, vector: int) -> int:
+    """The queries for which the staged box may hold a neighbour."""
+    width, total = space.points.shape[1], floats(0.0)
+    for column in range(width):
+        corner = np.uint64(column + (column & -RUN) * (LANES - 1))
+        query = load(group.coordinates, (vector * width + column) * LANES)
+        low, high = stage.coordinates[corner], stage.coordinates[corner + np.uint64(RUN)]
+        gap = simd.larger(simd.subtract(floats(low), query), simd.subtract(query, floats(high)))
+        gap = simd.larger(gap, floats(0.0))
+        total = simd.add(total, simd.multiply(gap, gap) if space.metric == EUCLIDEAN else gap)
+    return int(simd.at_most(simd.as_integers(total), load(group.limit, vector * LANES)))
+
+
+@inner
+def box_is_beyond(space: Space, boxes: Boxes, box: int, node: int, ceiling: float) -> bool:
+    """The float64 test, for a query that float32 cannot serve."""
+    total, unit = 0.0, 1 / max(ceiling, 1e-290)
+    for column in range(space.points.shape[1]):
+        value = space.points[node, column]
+        gap = max(boxes.low[box, column] - value, value - boxes.high[box, column], 0.0) * unit
+        total += gap * gap if space.metric == EUCLIDEAN else gap
+    rounding = 2.0**-34 if ceiling <= space.horizon else 0.0
+    return total > 1 + rounding + (space.points.shape[1] + 8) * 2.0**-51 and ceiling < 1e290

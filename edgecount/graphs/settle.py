@@ -1,0 +1,135 @@
+"""From a query's screened candidates to its exact neighbours and their ties."""
+
+import numpy as np
+
+from edgecount.arrays import Floats, Longs
+from edgecount.graphs.metrics import scramble, separation, tie_key
+from edgecount.graphs.simd import LANES, inlined, inner, signed
+from edgecount.graphs.state import BROKEN, FIRST_ROOM, TIED, Barred, Doubts, Found, Group, Space
+
+_NODE = (1 << 32) - 1
+
+
+@inlined
+def edge_key(space: Space, u: int, v: int) -> float:
+    return tie_key(separation(space.points, space.metric, u, v), space.horizon)
+
+
+@inlined
+def is_barred(barred: Barred, u: int, v: int) -> bool:
+    """Whether an earlier tree holds this edge."""
+    if len(barred.target) == 0:
+        return False
+    lower, higher = min(u, v), max(u, v)
+    begin, end = barred.start[lower], barred.start[lower + 1]
+    while end - begin > 1:
+        middle = (begin + end) >> 1
+        begin, end = (middle, end) if barred.target[middle] <= higher else (begin, middle)
+    return bool(begin < end and barred.target[begin] == higher)
+
+
+@inlined
+def _pair_hash(u: int, v: int) -> int:
+    return scramble((min(u, v) << 32) + max(u, v))
+
+
+@inlined
+def _sort(node: int, keys: Floats, others: Longs, count: int) -> None:
+    """Shell sort by key, then by the pair's hash. Most lists arrive sorted."""
+    gap = 1
+    while gap < count // 8:
+        gap = 3 * gap + 1
+    while gap:
+        for i in range(gap, count):
+            key, other, place = keys[i], others[i], i
+            while place >= gap and keys[place - gap] >= key:
+                before = others[place - gap]
+                if keys[place - gap] == key and _pair_hash(node, before) < _pair_hash(node, other):
+                    break
+                keys[place], others[place] = keys[place - gap], before
+                place -= gap
+            keys[place], others[place] = key, other
+        gap //= 3
+
+
+@inner
+def _rank(
+    space: Space, node: int, k: int, ceiling: float, limit: int, entries: Longs, keys: Floats
+) -> int:
+    """Sort the entries exactly, and count the k nearest with enough ties to see past the cap."""
+    count, last, is_sorted = 0, -1.0, True
+    for entry in entries:
+        if entry >> 32 <= limit:
+            key = edge_key(space, node, entry & _NODE)
+            if key <= ceiling:
+                is_sorted &= key > last
+                keys[np.uint64(count)] = last = key
+                entries[np.uint64(count)] = entry & _NODE
+                count += 1
+    if not is_sorted:
+        _sort(node, keys, entries, count)
+    kept = min(k, count)
+    while kept < min(count, k + space.cap) and keys[kept] == keys[k - 1]:
+        kept += 1
+    return kept
+
+
+@inlined
+def add_doubt(space: Space, group: Group, doubts: Doubts, k: int, query: int, entry: int) -> None:
+    """Keep a candidate for the exact check. When there are many, check them now."""
+    node, vector, lane = group.nodes[query], query // LANES, query % LANES
+    blurred = doubts.blurred[vector] >> lane & 1
+    if blurred and edge_key(space, node, entry & _NODE) > doubts.ceiling[query]:
+        return
+    count = doubts.counts[query]
+    doubts.entries[query, count] = entry
+    doubts.counts[query] = count + 1
+    if count + 1 == doubts.room[query]:
+        entries, limit = doubts.entries[query, : count + 1], signed(group.limit[query])
+        kept = _rank(space, signed(node), k, doubts.ceiling[query], limit, entries, doubts.keys)
+        doubts.counts[query], doubts.room[query] = kept, max(kept, k) * 2 + FIRST_ROOM
+        if kept >= k:
+            doubts.ceiling[query] = doubts.keys[k - 1]
+        doubts.blurred[vector] |= 1 << lane
+
+
+@inlined
+def settle(
+    space: Space, group: Group, doubts: Doubts, query: int, found: Found, row: int, extras: int
+) -> int:
+    """Write a query's answer. Takes and returns the number of extras written so far."""
+    k, count = found.nearest.shape[1], signed(doubts.counts[query])
+    entries, keys = doubts.entries[query], doubts.keys
+    first = np.uint64(query // LANES * k * LANES + query % LANES)
+    for rank in range(k):
+        other = group.near[first + np.uint64(rank * LANES)]
+        entries[np.uint64(count)] = other
+        count += other >= 0
+    node, limit = signed(group.nodes[query]), signed(group.limit[query])
+    kept = _rank(space, node, k, doubts.ceiling[query], limit, entries[:count], keys)
+    has_ties = False
+    for rank in range(k):
+        found.nearest[row, rank] = entries[rank] if rank < kept else -1
+    for rank in range(1, kept):
+        has_ties |= keys[rank] == keys[rank - 1]
+    if has_ties:
+        for rank in range(k, _link_ties(keys[:kept], space.cap, found.links[row])):
+            found.extras[extras] = entries[rank]
+            found.extra_counts[row] += 1
+            extras += 1
+    return extras
+
+
+@inner
+def _link_ties(keys: Floats, cap: int, links: Longs) -> int:
+    """Mark the runs of equal keys. Returns where the last run ends, or 0 if it passed the cap."""
+    begin, broken = 0, False
+    while begin < len(keys):
+        end = begin + 1
+        while end < len(keys) and keys[end] == keys[begin]:
+            end += 1
+        broken = end - begin > cap
+        for rank in range(begin if broken else begin + 1, min(end, len(links))):
+            links[rank] = BROKEN if broken else TIED
+        begin = end
+    return 0 if broken else len(keys)

@@ -1,0 +1,243 @@
+"""The search kernel: groups of queries walk the boxes together, one query to a lane."""
+
+from typing import Any
+
+import numpy as np
+
+from edgecount.arrays import Floats, Indices
+from edgecount.graphs import screen, simd
+from edgecount.graphs.boxes import Boxes
+from edgecount.graphs.metrics import EUCLIDEAN
+from edgecount.graphs.screen import INFINITY, Errors
+from edgecount.graphs.settle import add_doubt, is_barred, settle
+from edgecount.graphs.simd import LANES, choose, entry, inlined, integers, load, store
+from edgecount.graphs.state import FIRST_ROOM, Barred, Doubts, Found, Group, Space, Stage
+
+_PASSED_OVER = 0x7FFFFFFF
+_SLOT_BITS = LANES - 1
+
+
+@entry
+def answer_queries(
+    space: Space,
+    errors: Errors,
+    boxes: Boxes,
+    roots: Indices,
+    barred: Barred,
+    nodes: Indices,
+    ceilings: Floats,
+    group: Group,
+    stage: Stage,
+    doubts: Doubts,
+    found: Found,
+) -> int:
+    """Find each node's neighbours under `roots`, up to its ceiling. Returns the count of extras."""
+    k, extras = found.nearest.shape[1], 0
+    for begin in range(0, len(nodes), len(group.nodes)):
+        end = min(begin + len(group.nodes), len(nodes))
+        vectors = (end - begin + LANES - 1) // LANES
+        scale = screen.choose_frame(space, nodes[begin:end], group.origin)
+        for query in range(vectors * LANES):
+            row = min(begin + query, end - 1)  # spare lanes repeat the last query
+            group.nodes[query], group.labels[query] = nodes[row], barred.label[nodes[row]]
+            doubts.counts[query], doubts.room[query] = 0, 2 * k + FIRST_ROOM
+            doubts.ceiling[query] = ceilings[row] if len(ceilings) else np.inf
+        for vector in range(vectors):
+            _start_vector(space, errors, group, stage, doubts, k, scale, vector)
+        for root in roots:
+            _walk(space, errors, boxes, barred, group, stage, doubts, k, scale, root, vectors)
+        for row in range(begin, end):
+            extras = settle(space, group, doubts, row - begin, found, row, extras)
+    return extras
+
+
+@inlined
+def _start_vector(
+    space: Space,
+    errors: Errors,
+    group: Group,
+    stage: Stage,
+    doubts: Doubts,
+    k: int,
+    scale: float,
+    vector: int,
+) -> None:
+    first = vector * LANES
+    screen.stage_rows(space, group, stage, scale, group.nodes[first:])
+    screen.adopt_queries(space, errors, group, stage, vector)
+    for rank in range(vector * k, (vector + 1) * k):
+        store(group.far, rank * LANES, integers(INFINITY))
+        store(group.near, rank * LANES, integers(-1))
+    for lane in range(LANES):
+        ceiling = doubts.ceiling[first + lane] * scale
+        stage.tile[lane] = ceiling * ceiling if space.metric == EUCLIDEAN else ceiling
+    store(group.limit, first, screen.limit_beyond(errors, group, vector, load(stage.tile, 0)))
+    doubts.blurred[vector] = 0
+
+
+@inlined
+def _walk(
+    space: Space,
+    errors: Errors,
+    boxes: Boxes,
+    barred: Barred,
+    group: Group,
+    stage: Stage,
+    doubts: Doubts,
+    k: int,
+    scale: float,
+    root: int,
+    vectors: int,
+) -> None:
+    """Depth first, nearer child first. Each box on the stack has a mask of vectors to serve."""
+    stack, depth = stage.stack, 1
+    stack[0] = root << 32 | (1 << vectors) - 1
+    while depth:
+        depth -= 1
+        box, live = stack[depth] >> 32, stack[depth] & (1 << 32) - 1
+        if boxes.low.shape[1]:
+            screen.stage_box(boxes, box, group, stage, scale)
+            live = _vectors_near(space, boxes, barred, group, stage, doubts, box, live)
+        right = boxes.right[box]
+        if live and right:
+            axis = boxes.axis[box]
+            left_first = -2 * group.origin[axis] < boxes.low[right, axis]
+            stack[depth + left_first] = (box + 1) << 32 | live
+            stack[depth + 1 - left_first] = right << 32 | live
+            depth += 2
+        elif live:
+            for first in range(boxes.begin[box], boxes.end[box], LANES):
+                count = min(LANES, boxes.end[box] - first)
+                for slot in range(LANES):
+                    stage.rows[slot] = first + min(slot, count - 1)
+                screen.stage_rows(space, group, stage, scale, stage.rows)
+                waiting = live
+                while waiting:
+                    vector, waiting = simd.lowest_bit(waiting), waiting & waiting - 1
+                    screen.fill_tile(space, group, stage, scale, vector)
+                    if _any_within_limit(group, stage, vector):
+                        _admit(space, errors, barred, group, stage, doubts, k, vector, count)
+
+
+@inlined
+def _vectors_near(
+    space: Space,
+    boxes: Boxes,
+    barred: Barred,
+    group: Group,
+    stage: Stage,
+    doubts: Doubts,
+    box: int,
+    waiting: int,
+) -> int:
+    live, label = 0, barred.box_label[box] if len(barred.box_label) else -1
+    while waiting:
+        vector, waiting = simd.lowest_bit(waiting), waiting & waiting - 1
+        lanes = ~simd.equal(load(group.labels, vector * LANES), integers(label))
+        lanes &= screen.lanes_near_box(space, group, stage, vector)
+        while lanes and not lanes & ~doubts.blurred[vector]:
+            query = vector * LANES + simd.lowest_bit(lanes)
+            if not screen.box_is_beyond(
+                space, boxes, box, group.nodes[query], doubts.ceiling[query]
+            ):
+                break
+            lanes &= lanes - 1
+        live |= (lanes != 0) << vector
+    return live
+
+
+@inlined
+def _any_within_limit(group: Group, stage: Stage, vector: int) -> bool:
+    least = simd.as_integers(load(stage.tile, 0))
+    for slot in range(1, LANES):
+        least = simd.smaller(least, simd.as_integers(load(stage.tile, slot * LANES)))
+    return bool(simd.at_most(least, load(group.limit, vector * LANES)))
+
+
+@inlined
+def _admit(
+    space: Space,
+    errors: Errors,
+    barred: Barred,
+    group: Group,
+    stage: Stage,
+    doubts: Doubts,
+    k: int,
+    vector: int,
+    count: int,
+) -> None:
+    """Move a tile's entries into the lists: every lane's least, then its next, while any matter."""
+    first = vector * LANES
+    key = _write_keys(barred, group, stage, vector, count)
+    limit, lanes = load(group.limit, first), simd.ALL_LANES
+    for _ in range(LANES):
+        lanes &= simd.at_most(key, limit)
+        if not lanes:
+            break
+        node = simd.add(integers(stage.rows[0]), simd.both(key, integers(_SLOT_BITS)))
+        allowed = _not_barred(barred, group, stage, vector, node, lanes)
+        far, node = _insert(group, k, vector, choose(allowed, key, integers(_PASSED_OVER)), node)
+        kth = simd.as_floats(load(group.far, ((vector + 1) * k - 1) * LANES))
+        limit = simd.smaller(limit, screen.limit_beyond(errors, group, vector, kth))
+        doubtful = simd.at_most(far, simd.smaller(limit, integers(INFINITY - 1)))
+        if doubtful:
+            store(group.limit, first, limit)
+            store(stage.spilled, 0, far)
+            store(stage.spilled, LANES, node)
+            while doubtful:
+                lane, doubtful = simd.lowest_bit(doubtful), doubtful & doubtful - 1
+                entry = stage.spilled[lane] << 32 | stage.spilled[LANES + lane]
+                add_doubt(space, group, doubts, k, first + lane, entry)
+        key = _next_key(stage, key)
+    store(group.limit, first, limit)
+
+
+@inlined
+def _write_keys(barred: Barred, group: Group, stage: Stage, vector: int, count: int) -> Any:
+    """Put each entry's slot in its low bits, and return the least key of each lane."""
+    labels, least = load(group.labels, vector * LANES), integers(_PASSED_OVER)
+    for slot in range(LANES):
+        bits = simd.both(simd.as_integers(load(stage.tile, slot * LANES)), integers(~_SLOT_BITS))
+        passed = simd.equal(labels, integers(barred.label[np.uint32(stage.rows[slot])]))
+        key = simd.add(bits, integers(slot)) if slot < count else integers(_PASSED_OVER)
+        key = choose(passed, integers(_PASSED_OVER), key)
+        store(stage.keys, slot * LANES, key)
+        least = simd.smaller(least, key)
+    return least
+
+
+@inlined
+def _next_key(stage: Stage, key: Any) -> Any:
+    """Keys up to `key` wrap round in the subtraction, and so lose to all the others."""
+    above = simd.add(key, integers(1))
+    least = integers(-1)
+    for slot in range(LANES):
+        least = simd.smaller(least, simd.subtract(load(stage.keys, slot * LANES), above))
+    return simd.add(least, above)
+
+
+@inlined
+def _not_barred(
+    barred: Barred, group: Group, stage: Stage, vector: int, node: Any, lanes: int
+) -> int:
+    if len(barred.target):
+        store(stage.spilled, 0, node)
+        waiting = lanes
+        while waiting:
+            lane, waiting = simd.lowest_bit(waiting), waiting & waiting - 1
+            lanes ^= (
+                is_barred(barred, group.nodes[vector * LANES + lane], stage.spilled[lane]) << lane
+            )
+    return lanes
+
+
+@inlined
+def _insert(group: Group, k: int, vector: int, key: Any, node: Any) -> tuple[Any, Any]:
+    """Insert into 16 sorted lists at once, and return what falls off their ends."""
+    for rank in range(vector * k, (vector + 1) * k):
+        far, near = load(group.far, rank * LANES), load(group.near, rank * LANES)
+        nearer = simd.below(key, far)
+        store(group.far, rank * LANES, simd.smaller(key, far))
+        store(group.near, rank * LANES, choose(nearer, node, near))
+        key, node = simd.larger(key, far), choose(nearer, near, node)
+    return key, node

@@ -1,0 +1,124 @@
+import doctest
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import cKDTree
+
+from edgecount import InvalidInput, knn_graph, mst_graph
+from edgecount.graphs import api
+from edgecount.graphs.engines import is_approximate
+from tests.graphs.naive import SHAPES, distance_matrix
+
+
+def prim_lengths(distances):
+    nearest, outside, lengths = distances[0].copy(), np.arange(len(distances)) > 0, []
+    while outside.any():
+        row = np.flatnonzero(outside)[nearest[outside].argmin()]
+        lengths.append(nearest[row])
+        outside[row] = False
+        np.minimum(nearest, distances[row], out=nearest)
+    return np.sort(lengths)
+
+
+def is_spanning_tree(edges, rows):
+    matrix = coo_array((np.ones(len(edges)), edges.T), shape=(rows, rows))
+    return len(edges) == rows - 1 and connected_components(matrix, directed=False)[0] == 1
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(
+    ("width", "metric"), [(2, "euclidean"), (9, "manhattan"), (40, "euclidean")]
+)
+def test_rows_and_distances(shape, width, metric):
+    points = SHAPES[shape](np.random.default_rng(1), 1500, width)
+    distances = distance_matrix(points, metric)
+    near, tree = knn_graph(points, 9, metric=metric), mst_graph(points, metric=metric)
+    assert_allclose(near.distances, np.sort(distances)[:, 1:10], rtol=1e-14)
+    assert_allclose(near.distances, np.take_along_axis(distances, near.indices, 1), rtol=1e-14)
+    assert np.diff(np.sort(np.column_stack([near.indices, np.arange(1500)]))).all()
+    assert is_spanning_tree(tree.edges, 1500)
+    assert_allclose(tree.distances, distances[*tree.edges.T], rtol=1e-14)
+    assert_allclose(np.sort(tree.distances), prim_lengths(distances), rtol=1e-14)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_many_rows_agree_with_scipy(shape):
+    points = SHAPES[shape](np.random.default_rng(2), 3000 if shape == "sparse" else 40_000, 3)
+    expected = cKDTree(points).query(points[::20], 6)[0][:, 1:]
+    assert_allclose(knn_graph(points, 5).distances[::20], expected, rtol=1e-14)
+
+
+def test_cosine_distances():
+    points = np.random.default_rng(3).normal(size=(200, 5))
+    expected = np.sort(distance_matrix(points, "cosine"))[:, 1:4]
+    assert_allclose(knn_graph(points, 3, metric="cosine").distances, expected, atol=1e-14)
+
+
+@pytest.mark.parametrize(("offset", "factor"), [(0, 1), (1e8, 1), (0, 1e-200), (0, 1e200)])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_approximate_search_reports_its_recall(offset, factor, metric):
+    points = np.random.default_rng(4).normal(size=(8000, 10)) * factor + offset
+    exact, rough = (knn_graph(points, 10, metric=metric, engine=e) for e in ("exact", "hnsw"))
+    recall = (rough.distances <= exact.distances[:, [-1]]).mean()
+    assert rough.search.engine == "hnsw"
+    assert 0.95 < recall < 1
+    assert rough.search.recall == pytest.approx(recall, abs=0.015)
+
+
+def test_approximate_search_finds_copies():
+    points = np.repeat(np.random.default_rng(5).normal(size=(5, 20)), 100, axis=0)
+    assert not knn_graph(points, 10, engine="hnsw").distances.any()
+
+
+@pytest.mark.parametrize("shape", ["gaussian", "clusters", "far clusters", "copies"])
+def test_approximate_tree_is_connected_and_short(shape):
+    points = SHAPES[shape](np.random.default_rng(6), 8000, 12)
+    exact, rough = mst_graph(points), mst_graph(points, engine="hnsw")
+    assert rough.search.engine == "hnsw"
+    assert is_spanning_tree(rough.edges, 8000)
+    assert 1 - 1e-12 < rough.distances.sum() / exact.distances.sum() < 1.01
+
+
+def test_auto_is_approximate_only_for_large_wide_data():
+    assert is_approximate("auto", "euclidean", 500_000, 128)
+    assert not is_approximate("auto", "euclidean", 20_000, 384)
+    assert not is_approximate("auto", "euclidean", 10_000_000, 3)
+    assert not is_approximate("hnsw", "given", 5000, 5000)
+
+
+def test_any_array_layout():
+    points = np.random.default_rng(7).integers(0, 1000, (50, 6))
+    expected = knn_graph(points[:, ::2].astype(float), 3).distances
+    for variant in (points, np.asfortranarray(points, np.float32), points.astype(">f8")):
+        assert (knn_graph(variant[:, ::2], np.int64(3)).distances == expected).all()
+
+
+def test_one_row_has_an_empty_tree():
+    assert mst_graph([[1.0, 2.0]]).edges.shape == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("points", "options", "cause"),
+    [
+        ([[0.0], [np.nan], [1.0]], {}, "row 1, column 0"),
+        (np.empty((0, 2)), {}, "no rows"),
+        (np.eye(3), {"k": 3}, "k must be"),
+        (np.eye(3), {"k": 0}, "k must be"),
+        (np.eye(3), {"k": 1.5}, "whole number"),
+        (np.eye(3), {"metric": "chebyshev"}, "metric"),
+        (np.eye(3), {"engine": "fast"}, "engine"),
+        (np.eye(3), {"threads": 0}, "threads"),
+    ],
+)
+@pytest.mark.parametrize("build", [knn_graph, mst_graph])
+def test_bad_input(build, points, options, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        build(points, **{"k": 1} | options)
+
+
+def test_docstring_examples():
+    outcome = doctest.testmod(api)
+    assert (outcome.failed, outcome.attempted) == (0, 2)
