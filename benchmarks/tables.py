@@ -51,6 +51,13 @@ def reading(rows: int = 1_000_000) -> None:
         )
         mixed.write_parquet(path)
         compare("the same as Parquet", lambda: pl.read_parquet(path))
+        moments = 1_700_000_000_000 + np.sort(random.integers(0, 10**10, rows))
+        log = numbers.with_columns(column_0=pl.Series(moments).cast(pl.Datetime("ms")))
+        log.write_csv(path)
+        compare("CSV with distinct time stamps", lambda: pl.read_csv(path, try_parse_dates=True))
+        keys = pl.Series([f"{key:032x}" for key in random.integers(0, 2**62, rows) * 2])
+        numbers.with_columns(column_0="k" + keys.str.reverse()).write_csv(path)
+        compare("CSV with a distinct text key in each row", lambda: pl.read_csv(path))
 
 
 def stages(rows: int, width: int, **options: Any) -> list[float]:

@@ -20,7 +20,9 @@ def series(random: Generator, rows: int, width: int, correlation: float) -> Floa
 
 
 def subjects(random: Generator, count: int, each: int) -> Floats:
-    return random.normal(size=(count, 3)).repeat(each, 0) + 0.5 * random.normal(size=(count * each, 3))
+    return random.normal(size=(count, 3)).repeat(each, 0) + 0.5 * random.normal(
+        size=(count * each, 3)
+    )
 
 
 def with_ids(random: Generator, count: int, each: int, first: int) -> dict[str, Any]:
@@ -56,7 +58,9 @@ CASES: dict[str, Callable[[Generator, int], Any]] = {
     "independent, 300 + 15 x 100": lambda r, s: r.normal(size=(15 if s else 300, 100)),
     "independent, mixed table, 300 + 30": lambda r, s: messy(r, 30 if s else 300),
     "independent, sorted by a column": lambda r, s: sorted_by(related(r, 100), lambda x: x[:, 0]),
-    "independent, sorted by the row sum": lambda r, s: sorted_by(related(r, 100), lambda x: x.sum(1)),
+    "independent, sorted by the row sum": lambda r, s: sorted_by(
+        related(r, 100), lambda x: x.sum(1)
+    ),
     "independent, sorted by a hidden class": lambda r, s: blobs(r, 100),
     "subjects, 30 + 30 of 3 rows": lambda r, s: with_ids(r, 30, 3, 100 * s),
     "subjects, ids restart in y": lambda r, s: with_ids(r, 30, 3, 0),

@@ -7,8 +7,7 @@ import numpy as np
 from edgecount.arrays import Floats, Longs
 from edgecount.explain.results import Change, ColumnDifference, CopyCheck, Pattern
 from edgecount.results import TestResult
-from edgecount.samples.gather import label_of
-from edgecount.samples.table import Column, quoted
+from edgecount.samples.table import Column, label_of, quoted
 
 _LOOKS: dict[Pattern, str] = {
     "shift": "a shift",

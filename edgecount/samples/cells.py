@@ -1,12 +1,13 @@
 """Work out what a column of text holds. Numbers are never taken for categories in silence."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from edgecount.arrays import Floats
-from edgecount.samples.dates import may_hold_dates, read_clock_times, read_dates
+from edgecount.samples.dates import may_hold_dates, read_clock_times, read_dates, read_timestamps
 from edgecount.samples.numerals import Mark, read_numbers
 from edgecount.samples.options import ReadOptions
 from edgecount.samples.table import Column, ColumnType, quoted
@@ -20,7 +21,8 @@ MISSING = frozenset(
 )
 _BOOLEANS = ({"false", "true"}, {"no", "yes"})
 _MEASURE = r"^[<>~≤≥]?\s*[+-]?[\d.,]*\d\s*[\p{L}°/²³]{0,6}$"
-_GENOTYPE = "^(aa|bb|cc|dd|ee|rr|ss|tt|yy)+$"
+_CODE = re.compile(r"\d|^(?:([a-z])\1)+$", re.IGNORECASE)
+_LONG = 10_000
 _MANY = 12
 """With more distinct values than this, cells such as "5 kg" are measurements, not labels."""
 
@@ -44,12 +46,32 @@ class Parsed:
 
 
 def parse_text(name: str, cells: pl.Series, dialect: Dialect, *, as_text: bool = False) -> Parsed:
+    if len(cells) > _LONG and cells.head(_LONG).n_unique() < _LONG / 2:
+        # Parse each distinct cell once. What is in doubt depends on counts and row numbers.
+        distinct = cells.drop_nulls().unique()
+        parsed = _parse_cells(name, distinct, dialect, as_text)
+        if not (parsed.note or parsed.column.problem):
+            codes = (
+                cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(len(distinct))
+            )
+            return replace(parsed, values=np.append(parsed.values, np.nan).take(codes.to_numpy()))
+    return _parse_cells(name, cells, dialect, as_text)
+
+
+def _parse_cells(name: str, cells: pl.Series, dialect: Dialect, as_text: bool) -> Parsed:
+    if len(cells) and not as_text and (seconds := read_timestamps(cells)) is not None:
+        return Parsed(Column(name, "date"), seconds.to_numpy())
     text = _tidied(cells, dialect.options)
     present = len(text) - text.null_count()
     if present == 0:
         return Parsed(Column(name, "empty"), np.full(len(text), np.nan))
     if as_text:
         return _categories(name, text)
+    if len(text) > _LONG:
+        # If rows from all over the column are plainly labels, such as UUIDs, then it is labels.
+        probe = _parse_cells(name, text.gather_every(10 * len(text) // _LONG), dialect, False)
+        if probe.column.type == "category" and not (probe.note or probe.column.problem):
+            return _categories(name, text)
     if not text.str.contains(r"\d").any():
         return _booleans(name, text) or _categories(name, text)
     parsed = _numbers(name, text, dialect) or _dates(name, text, dialect.options)
@@ -59,28 +81,33 @@ def parse_text(name: str, cells: pl.Series, dialect: Dialect, *, as_text: bool =
 def _tidied(cells: pl.Series, options: ReadOptions) -> pl.Series:
     text = cells.str.strip_chars()
     spellings = MISSING.union(word.strip().lower() for word in options.missing or ())
+    if (text.str.len_bytes() > max(len(word.encode()) for word in spellings)).all():
+        return text
     absent = text.str.to_lowercase().is_in(list(spellings))
     return pl.select(pl.when(~absent).then(text)).to_series()
 
 
 def _categories(name: str, text: pl.Series) -> Parsed:
+    if len(text) > 10 * _LONG and not text.has_nulls() and text.hash().n_unique() == len(text):
+        keys = Column(name, "category", tuple(text.to_list()))  # not worth sorting
+        return Parsed(keys, np.arange(len(text), dtype=np.float64))
     text = _one_spelling(text)
-    labels = text.drop_nulls().unique().sort()
-    codes = text.cast(pl.Enum(labels)).to_physical().cast(pl.Float64)
-    return Parsed(Column(name, "category", tuple(labels.to_list())), codes.to_numpy())
+    order = text.arg_sort(nulls_last=True).head(len(text) - text.null_count())
+    ordered = text.gather(order)
+    first = ordered.ne_missing(ordered.shift())
+    codes = np.full(len(text), np.nan)
+    codes[order.to_numpy()] = first.cum_sum().to_numpy() - 1
+    return Parsed(Column(name, "category", tuple(ordered.filter(first).to_list())), codes)
 
 
 def _one_spelling(text: pl.Series) -> pl.Series:
-    """North and NORTH become the commoner of the two. Codes such as Aa and AA stay apart."""
-    seen = text.rename("label").drop_nulls().value_counts()
-    label = pl.col("label").str.normalize("NFC")
-    lower = label.str.to_lowercase()
-    key = pl.when(label.str.contains(r"^[\p{L} -]{4,}$") & ~lower.str.contains(_GENOTYPE))
-    seen = seen.with_columns(key=key.then(lower).otherwise(label))
-    if seen["key"].n_unique() == len(seen) and seen.select((label == pl.col("label")).all()).item():
-        return text
-    usual = seen.sort("count", "label").select("label", usual=label.last().over("key"))
-    return text.replace(usual["label"], usual["usual"])
+    """NORTH becomes North, if both occur. Codes such as Aa and AA stay apart."""
+    found = text.filter(text.str.contains(r"^[\p{L} -]{4,}$|[^\x00-\x7f]")).unique().sort()
+    composed = found.str.normalize("NFC").to_list()
+    keys = [label if _CODE.search(label) else label.lower() for label in composed]
+    spelling = dict(zip(keys, composed, strict=True))
+    usual = [spelling[key] for key in keys]
+    return text if usual == found.to_list() else text.replace(found, usual)
 
 
 def _booleans(name: str, text: pl.Series) -> Parsed | None:

@@ -1,5 +1,6 @@
 """Dates and times written as text, as Unix seconds. A time with no zone is taken as UTC."""
 
+import re
 from typing import Literal
 
 import polars as pl
@@ -39,6 +40,17 @@ def read_dates(text: pl.Series, order: DateOrder) -> pl.Series:
         if seconds.null_count() == text.null_count():
             break
     return seconds
+
+
+def read_timestamps(text: pl.Series) -> pl.Series | None:
+    """A quick way for a column that is all ISO 8601 with a time of day, as logs are."""
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.:+Z-]*", text[0] or ""):
+        return None
+    try:
+        moments = text.str.to_datetime(time_unit="us", time_zone="UTC", cache=False)
+    except pl.exceptions.PolarsError:
+        return None
+    return pl.Series(moments.dt.epoch("us").to_numpy() / 1e6)
 
 
 def read_clock_times(text: pl.Series) -> pl.Series:

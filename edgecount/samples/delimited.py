@@ -23,6 +23,7 @@ _HEAD_CHARACTERS = 1 << 18
 _FEWEST_HEAD_LINES = 12
 _LONGEST_LINE = 64 * MAX_COLUMNS
 _DELIMITERS = "\t;|,"
+_USUAL_MISSING = {"NA", "N/A", "n/a", "null", "NULL", "None", "#N/A"}
 _NO_DELIMITER = "\x1f"
 _PLAIN = r"[+-]?(\d{1,15}|\d*MARK\d+|\d+MARK)([eE][+-]?\d+)?"
 _NOT_TEXT = (
@@ -142,23 +143,33 @@ class _Reader:
             numeric &= len(odd) < len({row[j] for row in body if j < len(row)})
             types.append(pl.Float64 if numeric else pl.String)
             spellings |= odd - {""} if numeric else set()
-        with suppress(pl.exceptions.PolarsError):
-            frame = self._polars(types, sorted(spellings), mark == ",")
-            # A row of NAs is data and a blank row is not, but here both would be all null.
-            vacant = frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
-            return None if vacant and (spellings or self.width == 1) else frame
+        # The second attempt is for missing cells that first occur further down.
+        for missing in (spellings, spellings | _USUAL_MISSING):
+            with suppress(pl.exceptions.PolarsError):
+                frame = self._scan(types, sorted(missing), mark == ",").collect()
+                return self._keep_missing_rows(frame) if missing or self.width == 1 else frame
         return None
+
+    def _keep_missing_rows(self, frame: pl.DataFrame) -> pl.DataFrame | None:
+        """A row of NAs is data and a blank row is not, but so far both are all null."""
+        if not all(series.has_nulls() for series in frame):
+            return frame
+        if self.width == 1:
+            return None
+        written = self._scan([pl.String] * self.width, [], False).select("0").collect()["0"]
+        stand_in = pl.lit("NA" if frame.dtypes[0] == pl.String else float("nan"))
+        return frame.with_columns(pl.col("0").fill_null(pl.when(written != "").then(stand_in)))
 
     def text(self) -> pl.DataFrame:
         if not self.padded_quotes and self.width > 1:
             with suppress(pl.exceptions.PolarsError):
-                return self._polars([pl.String] * self.width, [], False)
+                return self._scan([pl.String] * self.width, [], False).collect()
         return self._line_by_line()
 
-    def _polars(
+    def _scan(
         self, types: list[type[pl.DataType]], missing: list[str], decimal_comma: bool
-    ) -> pl.DataFrame:
-        return pl.read_csv(
+    ) -> pl.LazyFrame:
+        return pl.scan_csv(
             self.source,
             has_header=False,
             separator=self.delimiter,

@@ -12,13 +12,13 @@ import numpy as np
 
 from edgecount.arrays import Flags, Floats, Longs
 from edgecount.options import Scale
-from edgecount.samples.gather import Gathered, as_codes
+from edgecount.samples.gather import Gathered
 from edgecount.samples.pooled import Source
 from edgecount.samples.roles import Roles
 from edgecount.samples.rounding import merge_roundings
 from edgecount.samples.scaling import column_moments, scale_into
 from edgecount.samples.summary import Filled
-from edgecount.samples.table import check_size, name_key
+from edgecount.samples.table import as_codes, check_size, name_key
 from edgecount.work import spans
 
 _ONE_HOT_LEVELS = 24

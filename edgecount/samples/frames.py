@@ -9,11 +9,13 @@ import numpy as np
 import polars as pl
 
 from edgecount.errors import InvalidInput
-from edgecount.samples.cells import Dialect, Parsed, parse_text
+from edgecount.samples.cells import Dialect, parse_text
 from edgecount.samples.names import is_unnamed, name_hint
-from edgecount.samples.table import Column, Table, check_size, name_key, quoted
+from edgecount.samples.table import Cells, Column, Table, check_size, name_key, quoted
+from edgecount.work import Work
 
 _EXACT_INTEGERS = 2**53
+_ROWS_WORTH_THREADS = 10_000
 
 
 def frame_table(sample: Any, name: str) -> Table:
@@ -37,18 +39,20 @@ def build_table(columns: Sequence[tuple[str, pl.Series]], source: str, dialect: 
     check_size(source, rows, len(flat))
     single = all(series.dtype == pl.Float32 for _, series in flat)
     values = np.empty((rows, len(flat)), np.float32 if single else np.float64, order="F")
-    header: list[Column] = []
-    notes = []
-    for position, (name, series) in enumerate(flat):
+
+    def fill(position: int) -> tuple[Column, str | None]:
+        name, series = flat[position]
         tidy = " ".join(name.split()) or f"Unnamed: {position}"
-        parsed = _parse(tidy, series, dialect, source)
-        if parsed.column.type == "empty" and is_unnamed(tidy):
-            continue
-        values[:, len(header)] = parsed.values
-        header.append(parsed.column)
-        notes += [parsed.note] if parsed.note else []
+        column, note = _parse_into(values[:, position], tidy, series, dialect, source)
+        return _checked(column, values[:, position], dialect), note
+
+    threads = pl.thread_pool_size() if rows > _ROWS_WORTH_THREADS else 1
+    parsed = Work(threads).map(fill, range(len(flat)))
+    kept = [j for j, (c, _) in enumerate(parsed) if c.type != "empty" or not is_unnamed(c.name)]
+    header = [parsed[j][0] for j in kept]
     _check_names(header, source)
-    return Table(values[:, : len(header)], tuple(header), tuple(notes))
+    values = values if len(kept) == len(flat) else values.T[kept].T
+    return Table(values, tuple(header), tuple(note for _, note in parsed if note))
 
 
 def _check_names(header: list[Column], source: str) -> None:
@@ -148,7 +152,9 @@ def _flattened(name: str, series: pl.Series, source: str) -> Iterator[tuple[str,
         yield name, series
 
 
-def _parse(name: str, series: pl.Series, dialect: Dialect, source: str) -> Parsed:
+def _parse_into(
+    out: Cells, name: str, series: pl.Series, dialect: Dialect, source: str
+) -> tuple[Column, str | None]:
     dtype = series.dtype
     if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
         raise InvalidInput(
@@ -156,18 +162,20 @@ def _parse(name: str, series: pl.Series, dialect: Dialect, source: str) -> Parse
         )
     as_text = name_key(name) in map(name_key, dialect.options.text or ()) or _long_ids(name, series)
     if as_text or not (dtype.is_numeric() or dtype.is_temporal() or dtype == pl.Boolean):
-        if dtype.is_float() and (series == series.round()).all():
-            series = series.cast(pl.Int64, strict=False)
+        if dtype.is_float() and (series.abs() % 1 == 0).all() and (series.abs() < 1e18).all():
+            series = series.cast(pl.Int64)
         parsed = parse_text(name, series.cast(pl.String), dialect, as_text=as_text)
-    elif dtype == pl.Boolean:
-        column = Column(name, "boolean", ("false", "true"))
-        parsed = Parsed(column, series.cast(pl.Float64).to_numpy())
-    elif dtype.is_temporal():
-        parsed = _temporal(name, series)
-    else:
-        floats = series if dtype == pl.Float32 else series.cast(pl.Float64)
-        parsed = Parsed(Column(name, single=dtype == pl.Float32), floats.to_numpy())
-    return _checked(parsed, dialect)
+        out[:] = parsed.values
+        return parsed.column, parsed.note
+    if dtype.is_temporal():
+        return _temporal(out, name, series), None
+    start = 0
+    for chunk in (series if dtype == pl.Float32 else series.cast(pl.Float64)).get_chunks():
+        out[start : start + len(chunk)] = chunk.to_numpy()
+        start += len(chunk)
+    if dtype == pl.Boolean:
+        return Column(name, "boolean", ("false", "true")), None
+    return Column(name, single=dtype == pl.Float32), None
 
 
 def _long_ids(name: str, series: pl.Series) -> bool:
@@ -179,29 +187,27 @@ def _long_ids(name: str, series: pl.Series) -> bool:
     return series.dtype.is_integer() and bool((series.cast(pl.Float64) > _EXACT_INTEGERS).any())
 
 
-def _temporal(name: str, series: pl.Series) -> Parsed:
+def _temporal(out: Cells, name: str, series: pl.Series) -> Column:
     if series.dtype == pl.Time:
         series = series.cast(pl.Duration("us"))
-    if series.dtype == pl.Duration:
-        return Parsed(Column(name), series.dt.total_microseconds().to_numpy() / 1e6)
-    return Parsed(Column(name, "date"), series.dt.epoch("us").to_numpy() / 1e6)
+    span = series.dtype == pl.Duration
+    microseconds = series.dt.total_microseconds() if span else series.dt.epoch("us")
+    np.divide(microseconds.to_numpy(), 1e6, out=out)
+    return Column(name, "number" if span else "date")
 
 
-def _checked(parsed: Parsed, dialect: Dialect) -> Parsed:
+def _checked(column: Column, values: Cells, dialect: Dialect) -> Column:
     """Apply numeric codes for missing cells, and mark empty and infinite columns."""
-    column, values = parsed.column, parsed.values
     if dialect.options.missing and column.type == "number":
         codes = pl.Series(dialect.options.missing).cast(pl.Float64, strict=False).to_numpy()
-        values = np.where(np.isin(values, codes), np.nan, values)
+        values[np.isin(values, codes)] = np.nan
     if len(values) and np.isfinite(values).all():
-        return replace(parsed, values=values)
+        return column
     infinite = np.isinf(values)
     if infinite.any():
         problem = (
             f"column {quoted(column.name)}: row {infinite.argmax()} (counting from 0) is "
             "infinite; correct that cell, or list its spelling in the option missing"
         )
-        column = replace(column, problem=problem)
-    elif np.isnan(values).all():
-        column = Column(column.name, "empty")
-    return replace(parsed, column=column, values=values)
+        return replace(column, problem=problem)
+    return Column(column.name, "empty") if np.isnan(values).all() else column

@@ -111,7 +111,10 @@ def _is_header(row: list[str], numeric: list[int], lower: list[list[str]]) -> bo
 
 def trim(frame: pl.DataFrame, names: list[str]) -> tuple[pl.DataFrame, list[str]]:
     """Drop blank rows, repeats of the header, and totals or remarks below the table."""
-    blank = frame.select(pl.all_horizontal(map(_is_blank, frame))).to_series()
+    blank = pl.repeat(True, len(frame), eager=True)
+    for series in sorted(frame, key=lambda one: (one.dtype == pl.String, one.null_count())):
+        if blank.any():
+            blank &= _is_blank(series)
     repeat = pl.repeat(False, len(frame), eager=True)
     if len(names) > 1 and all(dtype == pl.String for dtype in frame.dtypes):
         same = [
@@ -130,11 +133,10 @@ def trim(frame: pl.DataFrame, names: list[str]) -> tuple[pl.DataFrame, list[str]
     return frame.filter(~unwanted) if unwanted.any() else frame, notes
 
 
-def _is_blank(series: pl.Series) -> pl.Expr:
-    cell = pl.col(series.name)
+def _is_blank(series: pl.Series) -> pl.Series:
     if series.dtype == pl.String:
-        return cell.is_null() | cell.str.contains(r"^\s+$")
-    return cell.is_null()
+        return series.is_null() | series.str.contains(r"^\s+$")
+    return series.is_null()
 
 
 def _end_of_table(frame: pl.DataFrame, blank: pl.Series) -> int:

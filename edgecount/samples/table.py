@@ -1,12 +1,14 @@
 """A parsed sample: one numeric array, and what its columns mean."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edgecount.arrays import Floats
 from edgecount.errors import InvalidInput
 
 MAX_ROWS = 50_000_000
@@ -24,7 +26,7 @@ class Column:
     name: str
     type: ColumnType = "number"
     labels: tuple[str, ...] = ()
-    """The names of the codes 0, 1, ... of a category or a boolean, sorted."""
+    """The names of the codes 0, 1, ... They are sorted, unless each row has its own."""
     single: bool = False
     """True if the source held float32."""
     problem: str | None = None
@@ -63,9 +65,7 @@ class Table:
     @property
     def columns(self) -> tuple[Column, ...]:
         single = self.values.dtype == np.float32
-        return self.header or tuple(
-            Column(str(j), single=single) for j in range(self.values.shape[1])
-        )
+        return _matrix_columns(self.values.shape[1], single) if self.header is None else self.header
 
     def describe(self) -> TableDescription:
         columns = [
@@ -104,3 +104,26 @@ def quoted(*names: str) -> str:
 def position_names(count: int) -> list[str]:
     """What columns are called when they have no names."""
     return [str(j) for j in range(count)]
+
+
+def label_of(column: Column, value: float) -> str:
+    """A cell as text."""
+    if column.labels:
+        return column.labels[int(value)]
+    if column.type == "date":
+        return str(np.datetime64(round(value), "s")).removesuffix("T00:00:00")
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def as_codes(column: Column, cells: Floats) -> tuple[str, ...]:
+    """Turn the cells into codes in place, and return their labels."""
+    if column.labels:
+        return column.labels
+    present = ~np.isnan(cells)
+    values, cells[present] = np.unique(cells[present], return_inverse=True)
+    return tuple(label_of(column, value) for value in values)
+
+
+@lru_cache(maxsize=8)
+def _matrix_columns(width: int, single: bool) -> tuple[Column, ...]:
+    return tuple(Column(name, single=single) for name in position_names(width))
