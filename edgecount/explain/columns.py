@@ -28,7 +28,7 @@ _PAIR_SHARE = 1 / 3
 _FEWEST_ROWS_FOR_PAIRS = 8
 _ALWAYS_PAIRED, _NEVER_PAIRED = 512, 2048
 """Between these widths, pairs are searched if there are more rows than columns."""
-_CELLS_PER_TASK = 1 << 20
+_CELLS_PER_TASK = 1 << 16
 
 
 @dataclass(slots=True)
@@ -50,7 +50,11 @@ def cells_at(source: Source, rows: Longs, columns: Longs) -> Floats:
     start = 0
     for piece in source.pieces:
         inside = np.flatnonzero((rows >= start) & (rows < start + len(piece)))
-        lines[:, inside] = piece[rows[inside, None] - start, positions].T
+        if len(inside):
+            # The rows come sample by sample, except in a view.
+            run = inside[-1] - inside[0] + 1 == len(inside)
+            where = slice(inside[0], inside[-1] + 1) if run else inside
+            lines[:, where] = piece[rows[where] - start, positions[:, None]]
         start += len(piece)
     if (rounded := source.rounded[columns]).any():
         lines[rounded] = lines[rounded].astype(np.float32)
@@ -126,7 +130,7 @@ class _Study:
             lines = cells_at(self.source, self.rows, columns[span[0] : span[1]])
             return study_margins(lines, self.shuffle)
 
-        parts = work.map(study, spans(len(columns), max(4, _CELLS_PER_TASK // len(self.rows))))
+        parts = work.map(study, spans(len(columns), max(8, _CELLS_PER_TASK // len(self.rows))))
         margins = Margins(*map(np.concatenate, zip(*parts, strict=True)))
         del parts
         reach = min(max(_ALWAYS_PAIRED, len(self.rows)), _NEVER_PAIRED)

@@ -13,6 +13,13 @@ from edgecount.explain.scores import Shuffle, test_scores
 from edgecount.jit import kernel
 
 SCORES = 5
+# Coefficients of u to u^4. A constant term would change no test.
+_POLYNOMIALS = (
+    (1.0, 0.0, 0.0, 0.0),
+    (0.0, 1.5, 0.0, 0.0),
+    (-1.5, 0.0, 2.5, 0.0),
+    (0.0, -3.75, 0.0, 4.375),
+)
 
 
 class Margins(NamedTuple):
@@ -47,19 +54,20 @@ def _study(lines: Floats, orders: Longs, groups: Longs, shuffle: Shuffle, out: M
     for j in range(len(lines)):
         values, tests = lines[j], out.tests[j]
         present = np.zeros(shuffle.sizes.shape[1], np.int64)
-        for row in range(size):
-            present[groups[row]] += values[row] < np.inf
-            ranks[row], out.own_ranks[j, row] = 0.0, np.nan
-        count = 0
         for group in range(len(present)):
-            count += present[group]
-            rows = shuffle.bounds[group + 1] - shuffle.bounds[group]
-            out.quartiles[j, group, 3] = rows - present[group]
+            present[group] = shuffle.bounds[group + 1] - shuffle.bounds[group]
+        count = size
+        while count and values[orders[j, count - 1]] == np.inf:
+            count -= 1
+            row = orders[j, count]
+            ranks[row], out.own_ranks[j, row] = 0.0, np.nan
+            present[groups[row]] -= 1
+            out.quartiles[j, groups[row], 3] += 1
         order = orders[j, :count]
         step = _rank(values, order, groups, present, ranks, out.own_ranks[j], out.quartiles[j])
         out.steps[j] = step
         for degree in range(1, SCORES):
-            _legendre(values, ranks, degree, scores)
+            _legendre(values, ranks, count, degree, scores)
             test_scores(scores, min(step * degree, 1.5), shuffle, tests[degree - 1])
         if count < size:
             for row in range(size):
@@ -80,48 +88,53 @@ def _rank(
     """Walk the sorted values run by run. Returns the widest gap between pooled ranks."""
     size = len(order)
     before, through = np.zeros_like(present), np.zeros_like(present)
+    by_sample, starts = np.empty(size), np.zeros_like(present)
+    for group in range(1, len(present)):
+        starts[group] = starts[group - 1] + present[group - 1]
     begin, step, previous = 0, 0.0, 0.0
     for end in range(1, size + 1):
         row = order[end - 1]
         group = groups[row]
-        _add_to_quartiles(quartiles, group, values[row], through[group], present[group])
+        by_sample[starts[group] + through[group]] = values[row]
         through[group] += 1
         if end < size and values[order[end]] == values[row]:
             continue
         rank = (begin + end - size) / size
-        for place in range(begin, end):
-            tied = order[place]
-            group = groups[tied]
-            ranks[tied] = rank
-            own_ranks[tied] = before[group] + through[group] - present[group]
-        for place in range(begin, end):
-            before[groups[order[place]]] = through[groups[order[place]]]
+        if end == begin + 1:
+            ranks[row], own_ranks[row] = rank, 2 * through[group] - 1 - present[group]
+            before[group] = through[group]
+        else:
+            for tied in order[begin:end]:
+                group = groups[tied]
+                ranks[tied], own_ranks[tied] = rank, before[group] + through[group] - present[group]
+            for tied in order[begin:end]:
+                before[groups[tied]] = through[groups[tied]]
         step = max(step, rank - previous) if begin else 0.0
         begin, previous = end, rank
+    for group in range(len(present)):
+        _quartiles(by_sample[starts[group] : starts[group] + present[group]], quartiles[group])
     return step
 
 
 @kernel
-def _add_to_quartiles(quartiles: Floats, group: int, value: float, place: int, size: int) -> None:
-    for k in range(3):
-        weight = 1 - abs((size - 1) * (k + 1) / 4 - place)
-        if weight > 0:
-            quartiles[group, k] += weight * value
+def _quartiles(ordered: Floats, out: Floats) -> None:
+    for k in range(3 if len(ordered) else 0):
+        place, quarters = divmod((len(ordered) - 1) * (k + 1), 4)
+        low, high = ordered[place], ordered[place + (quarters > 0)]
+        out[k] = low if low == high else low * (1 - quarters / 4) + high * (quarters / 4)
 
 
 @kernel
-def _legendre(values: Floats, ranks: Floats, degree: int, scores: Floats) -> None:
+def _legendre(values: Floats, ranks: Floats, count: int, degree: int, scores: Floats) -> None:
     """Missing cells get the mean score, so that they count for nothing here."""
-    total, count = 0.0, 0
+    c0, c1, c2, c3 = _POLYNOMIALS[degree - 1]
     for row in range(len(ranks)):
         u = ranks[row]
-        if degree < 3:
-            scores[row] = u if degree == 1 else 1.5 * u * u
-        else:
-            scores[row] = (2.5 * u * u - 1.5) * u if degree == 3 else (4.375 * u * u - 3.75) * u * u
-        total += scores[row]  # zero for a missing cell, whose rank is zero
-        count += values[row] < np.inf
+        scores[row] = (((c3 * u + c2) * u + c1) * u + c0) * u
     if count < len(ranks):
+        total = 0.0
+        for row in range(len(ranks)):
+            total += scores[row]  # zero for a missing cell, whose rank is zero
         for row in range(len(ranks)):
             if values[row] == np.inf:
                 scores[row] = total / max(count, 1)

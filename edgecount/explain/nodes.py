@@ -11,7 +11,7 @@ from edgecount.samples.pooled import Pooled
 
 _EUCLIDEAN, _MANHATTAN, _COSINE, _GIVEN = range(4)
 _CODES = {"euclidean": _EUCLIDEAN, "manhattan": _MANHATTAN, "cosine": _COSINE, "given": _GIVEN}
-_CANDIDATES = 3
+_CANDIDATES = 2
 """A K-NN list starts with the nearest, so the rest of it need not be measured."""
 
 
@@ -32,7 +32,7 @@ def study_nodes(pooled: Pooled, graph: Graph, *, sorted_lists: bool) -> Nodes:
     members, first_row = _tally(
         graph.node_of_row, pooled.group_of_row, len(graph.counts), len(pooled.group_names)
     )
-    limit = _CANDIDATES if sorted_lists and not len(graph.weight) else len(graph.counts)
+    limit = _CANDIDATES if sorted_lists else len(graph.counts)
     code = _CODES[pooled.distance]
     nearest, gaps = _nearest(pooled.points, first_row, graph.start, graph.target, limit, code)
     gap = np.sqrt(gaps[:, 0]) if code == _EUCLIDEAN else gaps[:, 0]

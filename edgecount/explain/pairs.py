@@ -5,6 +5,7 @@ a and b the standardised ranks and r their pooled correlation, the score is ab -
 All pairs are screened by matrix products, and the most promising are tested.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -30,13 +31,16 @@ class Pairs(NamedTuple):
 def study_pairs(own_ranks: Singles, steps: Floats, shuffle: Shuffle) -> Pairs:
     width, groups = len(own_ranks), shuffle.sizes.shape[1]
     count = min(_TESTED_PAIRS, width, width * (width - 1) // 2)
-    products = np.zeros((groups, width, width))
-    for group, (first, last) in enumerate(zip(shuffle.bounds, shuffle.bounds[1:], strict=False)):
+    products = np.empty((groups, width, width))
+    for group, (first, last) in enumerate(itertools.pairwise(shuffle.bounds)):
         for begin, end in spans(last - first, _ROWS_AT_ONCE):
             # Whole numbers add up exactly, so the products do not depend on BLAS or its threads.
             block = own_ranks[:, first + begin : first + end].astype(np.float64)
             block[np.isnan(block)] = 0.0
-            products[group] += block @ block.T
+            if begin:
+                products[group] += block @ block.T
+            else:
+                np.matmul(block, block.T, out=products[group])
     pairs = Pairs(
         np.zeros((count, 2), np.int64),
         np.zeros((count, groups - shuffle.first_tested, 2)),

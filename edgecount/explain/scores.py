@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import gammaincc, ndtr
 
 from edgecount.arrays import Floats, Longs
-from edgecount.jit import kernel
+from edgecount.jit import compiled, kernel
 from edgecount.samples.pooled import Units
 
 
@@ -72,11 +72,7 @@ def test_scores(scores: Floats, step: float, shuffle: Shuffle, out: Floats) -> N
     else:
         for group in range(len(observed)):
             part = scores[shuffle.bounds[group] : shuffle.bounds[group + 1]]
-            first = second = third = 0.0
-            for score in part:
-                t = score - mean
-                first, second, third = first + t, second + t * t, third + t * t * t
-            observed[group] = first
+            observed[group], second, third = _power_sums(part, mean)
             powers[0, 0] += second
             powers[0, 1] += third
     for k in range(len(out)):
@@ -94,12 +90,21 @@ def test_scores(scores: Floats, step: float, shuffle: Shuffle, out: Floats) -> N
             out[k, 1] = third / (variance * np.sqrt(variance))
 
 
-@kernel
+@compiled(fastmath={"reassoc"})
 def _total(values: Floats) -> float:
     total = 0.0
-    for value in values:
-        total += value
+    for i in range(len(values)):
+        total += values[i]
     return total
+
+
+@compiled(fastmath={"reassoc"})
+def _power_sums(scores: Floats, mean: float) -> tuple[float, float, float]:
+    first = second = third = 0.0
+    for i in range(len(scores)):
+        t = scores[i] - mean
+        first, second, third = first + t, second + t * t, third + t * t * t
+    return first, second, third
 
 
 @kernel

@@ -12,8 +12,9 @@ import numpy as np
 from edgecount.arrays import Flags, Floats, Indices
 from edgecount.jit import kernel
 
-_DISCRETE = 2048
-"""A column that fills no more cells than this is searched for clashes directly."""
+_DISCRETE = 128
+"""A column that fills more cells than this counts only if just some samples are exact float32."""
+_TRACKED = 2048
 _WHOLE_NUMBERS = 2.0**24
 """Above this, float32 skips whole numbers, so a clash may be two real timestamps."""
 _CONVINCING = 8
@@ -72,10 +73,10 @@ def _all_float32(values: Floats) -> bool:
 
 @kernel
 def _suspects(points: Floats, group_of_row: Indices, groups: int) -> Flags:
-    """A quick screen. A continuous float64 column is dismissed after a few thousand rows."""
+    """A quick screen. A continuous float64 column is dismissed after its first rows."""
     size, width = points.shape
     slots = 16
-    while slots < 4 * min(size, _DISCRETE):
+    while slots < 4 * min(size, _TRACKED):
         slots *= 2
     suspect = np.zeros(width, np.bool_)
     seen = np.empty(slots)
@@ -91,8 +92,13 @@ def _suspects(points: Floats, group_of_row: Indices, groups: int) -> Flags:
             if np.isnan(seen[slot]):
                 seen[slot] = value
                 cells += 1
-                if cells > _DISCRETE:
-                    suspect[j] = _precisions_differ(points, j, group_of_row, groups)
+                if cells == _DISCRETE + 1 and not _precisions_differ(
+                    points, j, group_of_row, groups
+                ):
+                    suspect[j] = False
+                    break
+                if cells > _TRACKED:
+                    suspect[j] = True
                     break
             elif seen[slot] != value:
                 suspect[j] = True
