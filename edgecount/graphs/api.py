@@ -13,7 +13,7 @@ from edgecount.graphs.engines import search_all
 from edgecount.graphs.graph import Search
 from edgecount.graphs.metrics import METRIC_CODES, in_units_of, separation
 from edgecount.graphs.neighbours import check_k
-from edgecount.graphs.simd import entry, signed
+from edgecount.graphs.simd import entry, prefetch, signed
 from edgecount.graphs.trees import grow_trees
 from edgecount.options import Engine, Metric, Options
 from edgecount.samples.validate import as_matrix
@@ -139,6 +139,10 @@ def _spell_out(
     """Turn lists of nodes into lists of rows. A row's own copies come first."""
     k = indices.shape[1]
     for node in range(begin, end):
+        ahead = rows[start[min(node + 12, end - 1)]] * k  # the answers land all over memory
+        for rank in range(0, k + 7, 8):
+            prefetch(lengths, ahead + min(rank, k - 1))
+            prefetch(indices, ahead + min(rank, k - 1))
         for row in rows[start[node] : start[node + 1]]:
             if len(points) == len(rows):
                 for rank in range(k):

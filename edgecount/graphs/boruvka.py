@@ -14,7 +14,16 @@ from edgecount.graphs.state import BROKEN
 from edgecount.work import Work, spans
 
 _NODES_AT_ONCE = 1 << 16
+_LEAST_READY = 0.25
 _SCOUT_STRIDE, _APPROXIMATE_STRIDE = 32, 256
+
+
+def _pieces(nodes: Indices) -> list[Indices]:
+    return [nodes[begin:end] for begin, end in spans(len(nodes), _NODES_AT_ONCE)] or [nodes]
+
+
+def _joined(pieces: list[Indices]) -> Indices:
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
 
 class Forest:
@@ -28,6 +37,7 @@ class Forest:
         self._offers = rounds.Offers(
             np.zeros(nodes, np.int32), np.full(nodes, -1, np.int32), np.zeros(nodes)
         )
+        self._offering = np.arange(nodes, dtype=np.int32)
         self._keeps_ties = self._index.space.cap > 1
         most_ties = np.count_nonzero(self._lists.links) + len(self._lists.extras)
         self._round_edges = np.empty(nodes + most_ties, np.int64)
@@ -46,25 +56,35 @@ class Forest:
         return np.concatenate(self._edges)
 
     def _round(self, work: Work) -> None:
-        space, label, offers = self._index.space, self._barred.label, self._offers
-        work.map(
-            lambda span: rounds.advance(space, self._lists, self._barred, offers, *span),
-            spans(len(label), _NODES_AT_ONCE),
-        )
+        label, offers = self._barred.label, self._offers
+        self._offering = _joined(work.map(self._advance, _pieces(self._offering)))
         best = np.full(self._components, np.inf)
-        rounds.lower_bests(label, offers, best)
-        doubts, doubtful = np.zeros(self._components, np.int32), np.empty_like(label)
-        doubtful = doubtful[
-            : rounds.find_doubts(label, offers, best, self._exact, doubts, doubtful)
-        ]
-        waiting, tied = doubts > 0, doubtful[:0]
-        if len(doubtful) and 4 * np.count_nonzero(best[~waiting] < np.inf) < self._components:
-            waiting[:] = False
-            waiting[doubts.argmax()] = True  # the costliest is found by the others
-            tied = self._resolve(doubtful[~waiting[label[doubtful]]], best, work)
+        rounds.lower_bests(self._offering, label, offers, best)
+        doubtful = _joined(
+            work.map(lambda span: self._doubts(best, *span), spans(len(label), _NODES_AT_ONCE))
+        )
+        waiting, tied = label[doubtful], doubtful[:0]
+        if len(doubtful) and self._is_stalled(best, waiting):
+            costliest = np.bincount(waiting).argmax()  # the others will find it
+            tied = self._resolve(doubtful[waiting != costliest], best, work)
+            waiting = waiting[waiting == costliest]
         best[waiting] = -1
         self._join(best)
         offers.target[tied] = -1
+
+    def _advance(self, nodes: Indices) -> Indices:
+        space = self._index.space
+        return nodes[: rounds.advance(space, self._lists, self._barred, self._offers, nodes)]
+
+    def _doubts(self, best: Floats, begin: int, end: int) -> Indices:
+        label, nodes = self._barred.label, np.empty(end - begin, np.int32)
+        return nodes[: rounds.find_doubts(label, self._offers, best, self._exact, begin, nodes)]
+
+    def _is_stalled(self, best: Floats, waiting: Indices) -> bool:
+        """Whether too few components can join without a search."""
+        ready = best < np.inf
+        ready[waiting] = False
+        return bool(np.count_nonzero(ready) < _LEAST_READY * self._components)
 
     def _resolve(self, nodes: Indices, best: Floats, work: Work) -> Indices:
         """Search from the nodes that might beat their component's best. Returns those with ties."""
@@ -78,6 +98,7 @@ class Forest:
             ceilings = best[label[wave]]
             found = self._index.search(wave, 1, barred, work, ceilings)
             rounds.record(self._index.space, wave, ceilings, found.nearest, label, offers, best)
+            self._offering = np.append(self._offering, wave[found.nearest[:, 0] >= 0])
             ties.append((np.repeat(wave, found.extra_counts), found.extras))
             broken.append(wave[found.links[:, 0] == BROKEN])
         unsure = np.concatenate(broken)
@@ -108,11 +129,13 @@ class Forest:
     def _join(self, best: Floats) -> None:
         parent = np.arange(self._components, dtype=np.int32)
         joined = np.zeros(self._components, bool)
+        winners = np.empty_like(self._offering)
+        count = rounds.keep_best(self._offering, self._barred.label, self._offers, best, winners)
         edges, broken = rounds.take_shortest(
+            winners[:count],
             self._lists,
             self._barred,
             self._offers,
-            best,
             self._keeps_ties,
             joined,
             parent,

@@ -107,7 +107,7 @@ def _write_keys(points: Floats, keys: Longs, axis: int) -> None:
     origin = points[keys[len(keys) // 2] & _ID_MASK, axis]
     for i in range(len(keys)):
         point = keys[i] & _ID_MASK
-        bits = np.float64(points[np.uint64(point), np.uint64(axis)] - origin).view(np.int64)
+        bits = np.float64(points[np.uint64(point), np.uint64(axis)] - origin + 0.0).view(np.int64)
         keys[i] = (bits ^ ((bits >> 63) & (2**63 - 1))) & ~_ID_MASK | point
 
 

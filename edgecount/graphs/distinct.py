@@ -63,7 +63,8 @@ def row_spans(matrix: NDArray[Any], rows: int | None = None) -> list[tuple[int, 
 
 def _take(points: Floats, rows: Indices, work: Work) -> Floats:
     taken = np.empty((len(rows), points.shape[1]))
-    work.map(lambda span: _copy_rows(points, rows, taken, *span), row_spans(taken))
+    pieces = [slice(*span) for span in row_spans(taken)]
+    work.map(lambda piece: points.take(rows[piece], 0, taken[piece], "clip"), pieces)
     return read_only(taken)
 
 
@@ -153,13 +154,6 @@ def _number(
         first[nodes], counts[nodes] = least, done - begin
         nodes, begin = nodes + 1, done
     return nodes
-
-
-@entry
-def _copy_rows(points: Floats, rows: Indices, taken: Floats, begin: int, end: int) -> None:
-    for i in range(begin, end):
-        for column in range(points.shape[1]):
-            taken[i, column] = points[rows[i], column] + 0.0  # turns -0.0 into 0.0
 
 
 @entry

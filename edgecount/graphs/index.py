@@ -124,11 +124,11 @@ def _flat_index(points: Floats, distance: Distance, ties: bool) -> Index:
 
 def _shape_for(width: int) -> tuple[int, int]:
     """Rows in a leaf and queries in a group. Wide boxes rule out little, so they hold more."""
+    if width <= 3:
+        return 32, 32
     if width <= 5:
-        return 16, 16
-    if width <= 16:
         return 32, 64
-    return 128, WIDE_GROUP
+    return (64 if width <= 16 else 256), WIDE_GROUP
 
 
 def space_of(points: Floats, distance: Distance, ties: bool) -> Space:

@@ -7,6 +7,7 @@ import numpy as np
 from edgecount.arrays import Flags, Floats, Indices, Longs
 from edgecount.graphs.boxes import Boxes
 from edgecount.graphs.lists import Lists, end_of_ties, length_of, link_at, neighbour_at
+from edgecount.graphs.metrics import LONGEST
 from edgecount.graphs.settle import edge_key, is_barred
 from edgecount.graphs.simd import entry, inlined, signed
 from edgecount.graphs.state import BROKEN, Barred, Space
@@ -30,27 +31,35 @@ def _is_allowed(barred: Barred, node: int, other: int) -> bool:
 
 
 @entry
-def advance(
-    space: Space, lists: Lists, barred: Barred, offers: Offers, begin: int, end: int
-) -> None:
-    """Replace the offers that now point into their own component."""
-    for node in range(begin, end):
-        target, rank, length = offers.target[node], offers.rank[node], length_of(lists, node)
-        if target >= 0 and barred.label[np.uint32(target)] != barred.label[node]:
-            continue
-        offers.target[node] = -1
-        if rank >= length:
-            continue
-        while rank < length and not _is_allowed(barred, node, neighbour_at(lists, node, rank)):
-            rank += 1
-        other = neighbour_at(lists, node, min(rank, length - 1))
-        offers.rank[node], offers.key[node] = rank, edge_key(space, node, other)
-        if rank < length:
-            offers.target[node] = other
-        elif length == len(barred.label) - 1:
-            offers.key[node] = np.inf
-        elif link_at(lists, node, length - 1) != BROKEN:
-            offers.key[node] = _just_above(offers.key[node])
+def advance(space: Space, lists: Lists, barred: Barred, offers: Offers, nodes: Indices) -> int:
+    """Renew the nodes' offers from their lists. Moves those that have one to the front."""
+    count = 0
+    for node in nodes:
+        target = offers.target[np.uint32(node)]
+        if target < 0 or barred.label[np.uint32(target)] == barred.label[np.uint32(node)]:
+            target = _next_offer(space, lists, barred, offers, signed(np.uint32(node)))
+            offers.target[np.uint32(node)] = target
+        nodes[np.uint64(count)] = node
+        count += target >= 0
+    return count
+
+
+@inlined
+def _next_offer(space: Space, lists: Lists, barred: Barred, offers: Offers, node: int) -> int:
+    rank, length = signed(offers.rank[node]), length_of(lists, node)
+    if rank >= length:
+        return -1
+    while rank < length and not _is_allowed(barred, node, neighbour_at(lists, node, rank)):
+        rank += 1
+    other = neighbour_at(lists, node, min(rank, length - 1))
+    offers.rank[node], offers.key[node] = rank, edge_key(space, node, other)
+    if rank < length:
+        return other
+    if length == len(barred.label) - 1:
+        offers.key[node] = np.inf
+    elif link_at(lists, node, length - 1) != BROKEN:
+        offers.key[node] = _just_above(offers.key[node])
+    return -1
 
 
 @inlined
@@ -60,24 +69,22 @@ def _just_above(key: float) -> float:
 
 
 @entry
-def lower_bests(label: Indices, offers: Offers, best: Floats) -> None:
-    for node in range(len(label)):
-        key, component = offers.key[node], np.uint32(label[node])
-        best[component] = min(best[component], key if offers.target[node] >= 0 else np.inf)
+def lower_bests(nodes: Indices, label: Indices, offers: Offers, best: Floats) -> None:
+    for node in nodes:
+        component = np.uint32(label[np.uint32(node)])
+        best[component] = min(best[component], offers.key[np.uint32(node)])
 
 
 @entry
 def find_doubts(
-    label: Indices, offers: Offers, best: Floats, exact: bool, doubts: Indices, doubtful: Indices
+    label: Indices, offers: Offers, best: Floats, exact: bool, begin: int, doubtful: Indices
 ) -> int:
-    """List the nodes with no offer that could still beat their component's, and count them."""
+    """List the nodes from `begin` on that have no offer, but could beat their component's."""
     count = 0
-    for node in range(len(label)):
-        key, component = offers.key[node], np.uint32(label[node])
-        could_win = (offers.target[node] < 0) & (key <= best[component]) & (key < np.inf)
-        if could_win and (exact or best[component] == np.inf):
+    for node in range(np.uint64(begin), np.uint64(begin + len(doubtful))):
+        key, bound = offers.key[node], best[np.uint32(label[node])]
+        if (offers.target[node] < 0) & (key <= min(bound, LONGEST)) & (exact | (bound == np.inf)):
             doubtful[count] = node
-            doubts[component] += 1
             count += 1
     return count
 
@@ -115,29 +122,38 @@ def record(
 
 @inlined
 def _root(parent: Indices, component: int) -> int:
-    while parent[component] != component:
-        parent[component] = parent[parent[component]]
-        component = parent[component]
-    return component
+    at = np.uint32(component)
+    while parent[at] != at:
+        parent[at] = parent[np.uint32(parent[at])]
+        at = np.uint32(parent[at])
+    return signed(at)
+
+
+@entry
+def keep_best(nodes: Indices, label: Indices, offers: Offers, best: Floats, kept: Indices) -> int:
+    count = 0
+    for node in nodes:
+        kept[np.uint64(count)] = node
+        count += offers.key[np.uint32(node)] == best[np.uint32(label[np.uint32(node)])]
+    return count
 
 
 @entry
 def take_shortest(
+    nodes: Indices,
     lists: Lists,
     barred: Barred,
     offers: Offers,
-    best: Floats,
     keeps_ties: bool,
     joined: Flags,
     parent: Indices,
     edges: Longs,
 ) -> tuple[int, bool]:
-    """Write the edges that equal their component's best, and join along the first of each."""
+    """Write the edges that `nodes` offer, and join each component along the first of its own."""
     count, broken, label = 0, False, barred.label
-    for node in range(len(label)):
-        other, component = signed(offers.target[node]), np.uint32(label[node])
-        if (offers.key[node] != best[component]) | (other < 0):
-            continue
+    for i in range(len(nodes)):
+        node = signed(np.uint32(nodes[i]))
+        other, component = signed(np.uint32(offers.target[node])), np.uint32(label[node])
         joins = not joined[component] and _unite(parent, label[node], label[other])
         joined[component] = True
         edges[count] = _edge_code(node, other)

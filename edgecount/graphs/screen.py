@@ -19,9 +19,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgecount.arrays import Floats, Indices
-from edgecount.graphs import simd
+from edgecount.graphs import simd, tiles
 from edgecount.graphs.boxes import Boxes
-from edgecount.graphs.metrics import EUCLIDEAN, GIVEN, MANHATTAN, separation
+from edgecount.graphs.metrics import EUCLIDEAN, GIVEN, separation
 from edgecount.graphs.simd import LANES, floats, inlined, inner, load, store
 from edgecount.graphs.state import Group, Space, Stage
 from edgecount.graphs.tiles import (
@@ -29,9 +29,6 @@ from edgecount.graphs.tiles import (
     RUN,
     quantise_row,
     stage_row,
-    tile_of_gaps,
-    tile_of_products,
-    tile_of_squares,
 )
 
 INFINITY = 0x7F800000
@@ -144,7 +141,7 @@ def adopt_queries(space: Space, errors: Errors, group: Group, stage: Stage, vect
         for step in range(steps):
             _transpose(stage.pairs, RUN // 2, step, group.pairs[(vector * steps + step) * LANES :])
         store(group.squares, first, load(stage.squares, 0))
-        store(group.units, first, simd.multiply(load(stage.units, 0), floats(2.0)))
+        store(group.units, first, simd.multiply(load(stage.units, 0), floats(-2.0)))
 
 
 @inlined
@@ -155,28 +152,36 @@ def _transpose(staged: Any, run: int, step: int, lanes: Any) -> None:
 
 
 @inlined
-def fill_tile(space: Space, group: Group, stage: Stage, scale: float, vector: int) -> None:
-    """The screened distances from a vector of queries to the staged rows."""
-    width = space.points.shape[1]
+def fill_tile(space: Space, group: Group, stage: Stage, scale: float, vector: int) -> bool:
+    """Screen a vector of queries against the staged rows. Most tiles hold nothing worth storing."""
+    width, first = space.points.shape[1], vector * LANES
+    limit = load(group.limit, first)
     if len(stage.pairs):
-        steps = (width + 1) // 2
-        tile_of_products(group.pairs, vector * steps * LANES, stage.pairs, steps, stage.tile)
-        squares, units = load(group.squares, vector * LANES), load(group.units, vector * LANES)
+        steps, squares = (width + 1) // 2, load(group.squares, first)
+        products = tiles.tile_of_products(group.pairs, first * steps, stage.pairs, steps)
+        tile = tiles.less_products(products, load(group.units, first), stage.units, stage.squares)
+        if not simd.at_most(simd.as_integers(_plus(tiles.least_of(tile), squares)), limit):
+            return False
+        tiles.store_tile(stage.tile, tile)
         for slot in range(LANES):
-            unit = simd.multiply(units, floats(stage.units[slot]))
-            product = simd.multiply(load(stage.tile, slot * LANES), unit)
-            value = simd.subtract(simd.add(squares, floats(stage.squares[slot])), product)
-            store(stage.tile, slot * LANES, simd.larger(value, floats(0.0)))
-    elif space.metric == EUCLIDEAN:
-        tile_of_squares(
-            group.coordinates, vector * width * LANES, stage.coordinates, width, stage.tile
-        )
-    elif space.metric == MANHATTAN:
-        tile_of_gaps(
-            group.coordinates, vector * width * LANES, stage.coordinates, width, stage.tile
-        )
+            store(stage.tile, slot * LANES, _plus(load(stage.tile, slot * LANES), squares))
+        return True
+    if space.metric == GIVEN:
+        _look_up(space.points, group.nodes[first:], stage.rows, scale, stage.tile)
+        return True
+    if space.metric == EUCLIDEAN:
+        tile = tiles.tile_of_squares(group.coordinates, first * width, stage.coordinates, width)
     else:
-        _look_up(space.points, group.nodes[vector * LANES :], stage.rows, scale, stage.tile)
+        tile = tiles.tile_of_gaps(group.coordinates, first * width, stage.coordinates, width)
+    if not simd.at_most(simd.as_integers(tiles.least_of(tile)), limit):
+        return False
+    tiles.store_tile(stage.tile, tile)
+    return True
+
+
+@inlined
+def _plus(values: Any, squares: Any) -> Any:
+    return simd.larger(simd.add(values, squares), floats(0.0))
 
 
 @inner

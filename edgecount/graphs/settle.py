@@ -75,6 +75,13 @@ def _rank(
 
 
 @inlined
+def _gather(doubts: Doubts, query: int) -> int:
+    for place in range(doubts.counts[query]):
+        doubts.candidates[place] = doubts.entries[place, query]
+    return signed(doubts.counts[query])
+
+
+@inlined
 def add_doubt(space: Space, group: Group, doubts: Doubts, k: int, query: int, entry: int) -> None:
     """Keep a candidate for the exact check. When there are many, check them now."""
     node, vector, lane = group.nodes[query], query // LANES, query % LANES
@@ -82,11 +89,13 @@ def add_doubt(space: Space, group: Group, doubts: Doubts, k: int, query: int, en
     if blurred and edge_key(space, node, entry & _NODE) > doubts.ceiling[query]:
         return
     count = doubts.counts[query]
-    doubts.entries[query, count] = entry
+    doubts.entries[count, query] = entry
     doubts.counts[query] = count + 1
     if count + 1 == doubts.room[query]:
-        entries, limit = doubts.entries[query, : count + 1], signed(group.limit[query])
+        entries, limit = doubts.candidates[: _gather(doubts, query)], signed(group.limit[query])
         kept = _rank(space, signed(node), k, doubts.ceiling[query], limit, entries, doubts.keys)
+        for place in range(kept):
+            doubts.entries[place, query] = entries[place]
         doubts.counts[query], doubts.room[query] = kept, max(kept, k) * 2 + FIRST_ROOM
         if kept >= k:
             doubts.ceiling[query] = doubts.keys[k - 1]
@@ -98,8 +107,8 @@ def settle(
     space: Space, group: Group, doubts: Doubts, query: int, found: Found, row: int, extras: int
 ) -> int:
     """Write a query's answer. Takes and returns the number of extras written so far."""
-    k, count = found.nearest.shape[1], signed(doubts.counts[query])
-    entries, keys = doubts.entries[query], doubts.keys
+    k, count = found.nearest.shape[1], _gather(doubts, query)
+    entries, keys = doubts.candidates, doubts.keys
     first = np.uint64(query // LANES * k * LANES + query % LANES)
     for rank in range(k):
         other = group.near[first + np.uint64(rank * LANES)]

@@ -86,6 +86,17 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     return types.void(array, types.intp, Vector(array.dtype)), emit
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Start fetching an element's cache line."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointer = builder.bitcast(address(context, builder, array, *values), cgutils.voidptr_t)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, *map(ir.IntType(32), (0, 3, 1)))
+
+    return types.void(array, types.intp), emit
+
+
 def _broadcast(element: Any) -> Callable[..., Any]:
     def operation(_: Any, value: Any) -> Any:
         return Vector(element)(element), lambda c, builder, s, values: repeat(builder, values[0])

@@ -85,14 +85,16 @@ class Doubts(NamedTuple):
     """Per query, the candidates outside its k best that the screen cannot rule out."""
 
     entries: Longs
-    """The screened distance's bits, then the node."""
+    """As [place, query]: the screened distance's bits, then the node."""
     counts: Indices
     room: Indices
     ceiling: Floats
     """No neighbour has a larger exact key."""
     blurred: Indices
     """Per vector, the lanes for which float32 has proved too coarse."""
+    candidates: Longs
     keys: Floats
+    """One query's entries while they are checked."""
 
 
 def working_space(space: Space, k: int, lanes: int, products: bool) -> tuple[Group, Stage, Doubts]:
@@ -109,11 +111,12 @@ def working_space(space: Space, k: int, lanes: int, products: bool) -> tuple[Gro
         (LANES * LANES, f), (LANES * LANES, i), (2 * LANES, i), (128, np.int64),
     )  # fmt: skip
     doubts = Doubts(
-        entries=np.empty((lanes, most_doubts), np.int64),
+        entries=np.empty((most_doubts, lanes), np.int64),
         counts=np.empty(lanes, i),
         room=np.empty(lanes, i),
         ceiling=np.empty(lanes),
         blurred=np.empty(lanes // LANES, i),
+        candidates=np.empty(most_doubts, np.int64),
         keys=np.empty(most_doubts),
     )
     return Group(*group), Stage(*stage), doubts

@@ -12,7 +12,17 @@ from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 
-from edgecount.graphs.simd import LANES, address, call, intrinsic, read, repeat, shuffle, write
+from edgecount.graphs.simd import (
+    LANES,
+    Vector,
+    address,
+    call,
+    intrinsic,
+    read,
+    repeat,
+    shuffle,
+    write,
+)
 
 RUN = 8
 CLAMP = 1e15
@@ -128,30 +138,28 @@ def quantise_row(_: Any, stage: Any, slot: Any, runs: Any, factor: Any, pairs: A
     return types.void(stage, types.intp, types.intp, types.float32, pairs), emit
 
 
-def _tile(run: int, accumulate: Callable[..., Any], finish: Callable[..., Any]) -> Any:
-    """`tile(queries, offset, stage, steps, out)` sums over `steps` into `out[slot, lane]`."""
+def _tile(run: int, accumulate: Callable[..., Any]) -> Any:
+    """`tile(queries, offset, stage, steps)` gives one vector of sums for each staged row."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         queries = address(context, builder, signature.args[0], values[0], values[1])
         stage = address(context, builder, signature.args[2], values[2], _LONG(0))
-        out = address(context, builder, signature.args[4], values[4], _LONG(0))
         zeros = ir.VectorType(queries.type.pointee, LANES)(None)
+        sums = [cgutils.alloca_once_value(builder, zeros) for _ in range(LANES)]
         for first in range(0, LANES, _SUMS_IN_REGISTERS):
-            slots = range(first, first + _SUMS_IN_REGISTERS)
-            sums = {slot: cgutils.alloca_once_value(builder, zeros) for slot in slots}
             with cgutils.for_range(builder, values[3]) as loop:
                 query = read(builder, builder.gep(queries, [builder.mul(loop.index, _LONG(LANES))]))
                 whole_runs = builder.mul(builder.and_(loop.index, _LONG(-run)), _LONG(LANES - 1))
                 column = builder.gep(stage, [builder.add(whole_runs, loop.index)])
-                for slot, total in sums.items():
+                for slot in range(first, first + _SUMS_IN_REGISTERS):
                     staged = repeat(builder, builder.load(builder.gep(column, [_LONG(slot * run)])))
-                    builder.store(accumulate(builder, builder.load(total), query, staged), total)
-            for slot, total in sums.items():
-                result = finish(builder, builder.load(total))
-                write(builder, builder.gep(out, [_LONG(slot * LANES)]), result)
+                    total = accumulate(builder, builder.load(sums[slot]), query, staged)
+                    builder.store(total, sums[slot])
+        return context.make_tuple(builder, signature.return_type, list(map(builder.load, sums)))
 
-    def tile(_: Any, queries: Any, offset: Any, stage: Any, steps: Any, out: Any) -> Any:
-        return types.void(queries, types.intp, stage, types.intp, out), emit
+    def tile(_: Any, queries: Any, offset: Any, stage: Any, steps: Any) -> Any:
+        sums = types.UniTuple(Vector(stage.dtype), LANES)
+        return sums(queries, types.intp, stage, types.intp), emit
 
     return intrinsic(tile)
 
@@ -175,10 +183,45 @@ def _add_products(builder: Any, total: Any, query: Any, staged: Any) -> Any:
     return builder.add(total, builder.add(*halves))
 
 
-def _to_floats(builder: Any, total: Any) -> Any:
-    return builder.sitofp(total, ir.VectorType(ir.FloatType(), LANES))
+tile_of_squares = _tile(RUN, _add_square)
+tile_of_gaps = _tile(RUN, _add_gap)
+tile_of_products = _tile(RUN // 2, _add_products)
 
 
-tile_of_squares = _tile(RUN, _add_square, lambda builder, total: total)
-tile_of_gaps = _tile(RUN, _add_gap, lambda builder, total: total)
-tile_of_products = _tile(RUN // 2, _add_products, _to_floats)
+@intrinsic
+def less_products(_: Any, tile: Any, query_units: Any, units: Any, squares: Any) -> Any:
+    """From a tile of products, `squares[slot] + query_units * units[slot] * tile[slot]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        results = []
+        for slot, products in enumerate(cgutils.unpack_tuple(builder, values[0])):
+            unit, square = (
+                repeat(builder, builder.load(address(context, builder, units, array, _LONG(slot))))
+                for array in values[2:]
+            )
+            scaled = builder.fmul(builder.sitofp(products, unit.type), values[1])
+            results.append(_multiply_add(builder, scaled, unit, square))
+        return context.make_tuple(builder, signature.return_type, results)
+
+    return types.UniTuple(query_units, LANES)(tile, query_units, units, squares), emit
+
+
+@intrinsic
+def least_of(_: Any, tile: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rest = cgutils.unpack_tuple(builder, values[0])
+        while len(rest) > 1:
+            a, b, *rest = rest
+            rest.append(builder.select(builder.fcmp_ordered("<", a, b), a, b))
+        return rest[0]
+
+    return tile.dtype(tile), emit
+
+
+@intrinsic
+def store_tile(_: Any, out: Any, tile: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        for slot, vector in enumerate(cgutils.unpack_tuple(builder, values[1])):
+            write(builder, address(context, builder, out, values[0], _LONG(slot * LANES)), vector)
+
+    return types.void(out, tile), emit

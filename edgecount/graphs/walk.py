@@ -114,8 +114,7 @@ def _walk(
                 waiting = live
                 while waiting:
                     vector, waiting = simd.lowest_bit(waiting), waiting & waiting - 1
-                    screen.fill_tile(space, group, stage, scale, vector)
-                    if _any_within_limit(group, stage, vector):
+                    if screen.fill_tile(space, group, stage, scale, vector):
                         _admit(space, errors, barred, group, stage, doubts, k, vector, count)
 
 
@@ -144,14 +143,6 @@ def _vectors_near(
             lanes &= lanes - 1
         live |= (lanes != 0) << vector
     return live
-
-
-@inlined
-def _any_within_limit(group: Group, stage: Stage, vector: int) -> bool:
-    least = simd.as_integers(load(stage.tile, 0))
-    for slot in range(1, LANES):
-        least = simd.smaller(least, simd.as_integers(load(stage.tile, slot * LANES)))
-    return bool(simd.at_most(least, load(group.limit, vector * LANES)))
 
 
 @inlined
