@@ -2,10 +2,12 @@
 
 - A number, a date or a column of two levels is one coordinate, and is scaled.
 - Missing numbers take the pooled median, and add a coordinate that is 1 where they were missing.
-- A category of more levels is one-hot, with missing as a level. Two levels are then sqrt 2 apart,
-  like two typical values of a standardised number, so it is not scaled again.
+- A category of L > 2 levels is one-hot, with missing as a level. It is scaled as a whole, to a total
+  variance of sqrt(L - 1), at most 3: it then adds as much chance variation to the distance between
+  the samples' means as one standardised number does.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -22,7 +24,8 @@ from edgecount.samples.table import as_codes, check_size, name_key
 from edgecount.work import spans
 
 _ONE_HOT_LEVELS = 24
-"""With more levels, each gets a corner of a cube of this dimension, as far apart on average."""
+"""With more levels, each gets a corner of a cube of this dimension."""
+_LARGEST_VARIANCE = 3.0
 _CELLS_AT_ONCE = 1 << 15
 
 
@@ -30,7 +33,6 @@ _CELLS_AT_ONCE = 1 << 15
 class Encoded:
     points: Floats
     source: Source
-    scaled: set[int]
     filled: list[Filled]
     merged: list[int]
 
@@ -73,7 +75,7 @@ def encode(rows: Gathered, roles: Roles, scale: Scale, *, angular: bool) -> Enco
     useful = (moments.deviation > 0) | (angular & (moments.mean != 0))
     chosen = order[useful[order]]
     categories = sorted(parts.categories, key=lambda j: name_key(rows.columns[j].name))
-    codebooks = [_codebook(int(parts.categories[j].max()) + 1) for j in categories]
+    codebooks = [_codebook(np.bincount(parts.categories[j]), scale) for j in categories]
     width = len(chosen) + sum(book.shape[1] for book in codebooks)
     check_size("the encoded table", len(numbers), width)
     points = numbers if width == numbers.shape[1] > 0 else np.zeros((len(numbers), max(width, 1)))
@@ -82,8 +84,7 @@ def encode(rows: Gathered, roles: Roles, scale: Scale, *, angular: bool) -> Enco
     for j, book in zip(categories, codebooks, strict=True):
         points[:, start : start + book.shape[1]] = book[parts.categories[j]]
         start += book.shape[1]
-    scaled = [parts.owners[k] for k in chosen]
-    positions = list(dict.fromkeys(scaled + categories))
+    positions = list(dict.fromkeys([parts.owners[k] for k in chosen] + categories))
     for j in set(roles.compared).difference(positions):
         roles.left_out.setdefault(j, "constant")
     roles.compared = sorted(positions)
@@ -92,7 +93,7 @@ def encode(rows: Gathered, roles: Roles, scale: Scale, *, angular: bool) -> Enco
     rounded: Flags = np.array([j in merged for j in positions], np.bool_)
     columns = tuple(rows.columns[j] for j in positions)
     source = Source(rows.pieces, np.array(positions, np.int64), columns, rounded, rows.row_numbers)
-    return Encoded(points, source, set(scaled if scale != "none" else ()), parts.filled, merged)
+    return Encoded(points, source, parts.filled, merged)
 
 
 def _split(rows: Gathered, roles: Roles) -> _Parts:
@@ -137,15 +138,21 @@ def _stack(rows: Gathered, parts: _Parts) -> Floats:
     return numbers
 
 
-def _codebook(levels: int) -> Floats:
-    """The coordinates of each level."""
-    if levels <= _ONE_HOT_LEVELS:
-        return np.eye(levels)
+def _codebook(counts: Longs, scale: Scale) -> Floats:
+    """The coordinates of each level, from its number of rows."""
+    book = np.eye(len(counts)) if len(counts) <= _ONE_HOT_LEVELS else _corners(len(counts))
+    if scale == "none":
+        return book
+    shares = counts @ book / counts.sum()
+    variance = min(math.sqrt(len(counts) - 1), _LARGEST_VARIANCE)
+    # A short mantissa keeps tied distances tied.
+    return book * float(np.float16(math.sqrt(variance / np.sum(shares * (1 - shares)))))
+
+
+def _corners(levels: int) -> Floats:
     # Each step maps 24-bit words one to one, so no two levels share a corner.
     corner: Longs = np.arange(levels)
     for multiplier in (0x9E3779, 0x85EBCB, 0xC2B2AF):
         corner = ((corner + 1) * multiplier) & ((1 << _ONE_HOT_LEVELS) - 1)
         corner ^= corner >> (_ONE_HOT_LEVELS // 2)
-    bits = (corner[:, None] >> np.arange(_ONE_HOT_LEVELS)) & 1
-    side = 13 / 32  # near sqrt(4 / 24), and exact in binary so that tied distances stay tied
-    return bits * side
+    return ((corner[:, None] >> np.arange(_ONE_HOT_LEVELS)) & 1).astype(np.float64)

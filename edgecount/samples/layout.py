@@ -42,14 +42,16 @@ def find_layout(rows: list[list[str]], options: ReadOptions) -> Layout:
     width = Counter(map(len, lower)).most_common(1)[0][0]
     names = rows[top] if header else position_names(max(width, len(rows[top])))
     if len(names) == width - 1 and any(row[-1] for row in lower if len(row) == width):
-        names = ["", *names]  # R writes no header cell above its row names.
+        # R writes no header cell above its row names. Otherwise the long rows are at fault.
+        firsts = [rows[i][0] for i in filled if i > top]
+        names = ["", *names] if len(set(firsts)) == len(firsts) else names
     notes = [f"Skipped {top} line(s) above the table."] if top > filled[0] else []
     if not header:
         notes.append("The first row is data, so the columns are named 0, 1 and so on.")
     elif top + 1 < len(rows) and _holds_units(rows[top + 1], numeric):
         notes.append("Skipped a row of units below the header.")
         top += 1
-    return Layout(top + header, names + [""] * (width - len(names)), notes)
+    return Layout(top + header, names, notes)
 
 
 def _is_value(cell: str) -> bool:
@@ -80,7 +82,8 @@ def _below_title(
         words = [j for j in numeric if j < len(rows[below]) and not _is_value(rows[below][j])]
         set_apart = below > i + 1 and not any(rows[below - 1])
         prose = typical == 1 and " " in rows[i][0]
-        if not (numeric and len(words) == len(numeric) and (set_apart or prose or typical == 2)):
+        narrow = typical == 2 or sum(map(bool, rows[i])) < sum(map(bool, rows[below]))
+        if not (numeric and len(words) == len(numeric) and (set_apart or prose or narrow)):
             return i
     return wide[-1]
 
@@ -89,7 +92,8 @@ def _spans_table(row: list[str], typical: int) -> bool:
     count = sum(map(bool, row))
     if row[0].startswith("#") and count < typical:
         return False
-    return count >= typical - (not row[0]) or (count > max(2, typical / 2))
+    short_by_one = not row[0] or 1 < count == len(row)
+    return count >= typical - short_by_one or count > max(2, typical / 2)
 
 
 def _is_header(row: list[str], numeric: list[int], lower: list[list[str]]) -> bool:

@@ -56,13 +56,14 @@ def pool_samples(
     rows = recode_categories(rows, roles)
     work.report(0.3)
     angular = metric == "cosine"
-    encoded = encode(rows, roles, "none" if angular else scale, angular=angular)
+    scale = "none" if angular else scale
+    encoded = encode(rows, roles, scale, angular=angular)
     if angular:
         _check_directions(encoded.points, rows)
     work.report(0.8)
     twins = find_twins(row_hashes(encoded.points), rows.group_of_row, rows.sizes)
     design = _design(rows, roles, encoded, options)
-    summary = _summary(rows, roles, encoded, twins, design)
+    summary = _summary(rows, roles, encoded, scale, twins, design)
     warnings = (*rows.warnings, *_notices(summary, twins), *design.warnings)
     return Pooled(
         encoded.points,
@@ -123,14 +124,14 @@ def _design(rows: Gathered, roles: Roles, encoded: Encoded, options: SampleOptio
 
 
 def _summary(
-    rows: Gathered, roles: Roles, encoded: Encoded, twins: Twins, design: Design
+    rows: Gathered, roles: Roles, encoded: Encoded, scale: Scale, twins: Twins, design: Design
 ) -> DataSummary:
     names = [column.name for column in rows.columns]
     left_out = [LeftOut(names[j], reason) for j, reason in sorted(roles.left_out.items())]
     return DataSummary(
         groups=list(map(Group, rows.group_names, rows.sizes)),
         columns=[names[j] for j in roles.compared],
-        scaled=[names[j] for j in roles.compared if j in encoded.scaled],
+        scaled=[names[j] for j in roles.compared if scale != "none"],
         categorical=[names[j] for j in roles.compared if rows.columns[j].labels],
         filled=encoded.filled,
         left_out=rows.left_out + left_out,

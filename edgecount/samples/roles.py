@@ -50,8 +50,7 @@ class _Profile:
     @cached_property
     def whole(self) -> bool:
         return self.column.type in ("category", "number") and not any(
-            np.any(np.rint(part) - part > 0) or np.any(np.rint(part) - part < 0)
-            for part in (self.cells[:_PROBE], self.cells)
+            np.any(np.floor(part) < part) for part in (self.cells[:_PROBE], self.cells)
         )
 
     @cached_property

@@ -6,7 +6,7 @@ Three things must hold, so that independent rows pass in any order:
    1e-4, in one column or summed over all.
 2. No sample that shows it is sorted by a measured column.
 3. The likeness fades within a few rows, as in an autoregression. Rows sorted by something that
-   is not in the table are as like their fifth neighbour as their first.
+   is not in the table are as like their fourth neighbour as their first.
 """
 
 import math
@@ -26,7 +26,8 @@ _FALSE_ALARM = 1e-4
 _FEWEST_ROWS = 15
 _PROBE_ROWS = 2048
 _PROBE_COLUMNS = 64
-_FAR_LAGS = (3, 4, 5, 6)
+_FAR_LAGS = (2, 3, 4)
+_STRETCH = 8
 _FEW_RUNS = 12
 
 
@@ -134,16 +135,26 @@ def _in_order(cells: Floats, *, partial: bool = False) -> bool:
 
 
 def _fades(series: list[Floats], correlations: Floats) -> bool:
-    """Whether gaps between rows grow with the lag at least 0.4 as fast as autoregression has it."""
-    near, *far = (
-        sum(np.sqrt(np.abs(ranks[:, lag:] - ranks[:, :-lag])).sum(axis=1) for ranks in series)
-        / sum(ranks.shape[1] - lag for ranks in series)
-        for lag in (1, *_FAR_LAGS)
-    )
+    """Whether gaps between rows grow with the lag, both surely and about as autoregression has it.
+
+    Sureness is a t test over short stretches. A few steps between kinds of row cannot pass it.
+    """
     r = np.clip(correlations, 0.0, 0.99)
-    predicted = np.log(np.mean([1 - r**lag for lag in _FAR_LAGS], axis=0) / (1 - r)) / 4
-    observed = np.log((np.mean(far, axis=0) + 1e-9) / (near + 1e-9))
-    return bool(observed @ r**2 > 0.4 * predicted @ r**2)
+    weights = r**2 / np.sum(r**2)
+    near, stretches = 0.0, []
+    for ranks in series:
+        count = ranks.shape[1] - max(_FAR_LAGS)
+        first, *far = (
+            weights @ np.sqrt(np.abs(ranks[:, lag : lag + count] - ranks[:, :count]))
+            for lag in (1, *_FAR_LAGS)
+        )
+        near += first.sum()
+        stretches.append(np.add.reduceat(np.mean(far, 0) - first, np.arange(0, count, _STRETCH)))
+    growth = np.concatenate(stretches)
+    predicted = weights @ (np.mean([1 - r**lag for lag in _FAR_LAGS], 0) / (1 - r)) ** 0.25 - 1
+    needed = 2.5 if weights @ r > 0.3 else 3.2
+    sure = growth.mean() * math.sqrt(len(growth)) > needed * growth.std(ddof=1)
+    return bool(sure and growth.sum() > 0.35 * predicted * near)
 
 
 @kernel
