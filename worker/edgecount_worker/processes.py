@@ -18,9 +18,9 @@ EXIT_OVER_LIMIT = 75
 WATCH_SECONDS = 0.1
 
 
-def start_template() -> None:
-    """Begin loading the kernels. This returns at once, and forks wait until that is done."""
-    CONTEXT.set_forkserver_preload(["edgecount_worker.template"])
+def start_template(*modules: str) -> None:
+    """Begin loading these modules and the kernels. This returns at once, and forks wait for it."""
+    CONTEXT.set_forkserver_preload([*modules, "edgecount_worker.template"])
     forkserver.ensure_running()
 
 

@@ -27,7 +27,11 @@ DAY = 86_400
 
 def _split(value: str | list[str]) -> list[str]:
     items = value.split(",") if isinstance(value, str) else value
-    return [item.strip() for item in items if item.strip()]
+    filled = [item.strip() for item in items if item.strip()]
+    if items and not filled:
+        # Most likely a variable that did not expand. Reading it as no keys would open the server.
+        raise ValueError("is set, but lists nothing")
+    return filled
 
 
 def _default_data_dir() -> Path:

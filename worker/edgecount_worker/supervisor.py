@@ -23,7 +23,7 @@ from edgecount_worker.errors import StoreFull, StoreUnavailable
 from edgecount_worker.ids import new_id
 from edgecount_worker.job import OUT_OF_MEMORY, Failure
 from edgecount_worker.logs import configure_logs
-from edgecount_worker.processes import CONTEXT, follow_parent, start_template
+from edgecount_worker.processes import CONTEXT, follow_parent
 from edgecount_worker.settings import Settings
 from edgecount_worker.stores.base import Batch, Entry
 from edgecount_worker.sweeper import WORKERS
@@ -148,7 +148,6 @@ class Supervisor:
         return self._deadline is None and any(slot.board.ready for slot in self._slots)
 
     def start(self) -> None:
-        start_template()
         self._thread.start()
 
     def drain(self) -> None:

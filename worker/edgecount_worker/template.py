@@ -7,6 +7,7 @@ from edgecount_worker.processes import follow_parent
 
 follow_parent()
 import_module("edgecount_worker.slot")
+import_module("edgecount_worker.supervisor")
 import_module("edgecount.warm_up").warm_up()
 import_module("edgecount.fingerprint").code_version()
 # Collections in a worker then skip these objects, which keeps their pages shared.

@@ -1,30 +1,52 @@
-"""The `edgecount` command. Each subcommand imports what it needs when it runs, to start fast."""
+"""The `edgecount` command. A subcommand is imported only when it is named, to start fast."""
 
 import sys
+from importlib import import_module
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from edgecount.errors import EdgecountError
-from edgecount_service.cli import operate, power, simulate, test
+
+COMMANDS = {
+    "test": ("test", "test"),
+    "power": ("power", "power"),
+    "simulate": ("simulate", "simulate"),
+    "serve": ("operate", "serve"),
+    "worker": ("operate", "worker"),
+    "compile": ("operate", "compile_kernels"),
+    "openapi": ("operate", "openapi"),
+}
+"""Each command's module and function."""
+
+
+class _LazyGroup(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in COMMANDS:
+            return None
+        module, function = COMMANDS[cmd_name]
+        single = typer.Typer(add_completion=False)
+        single.command(cmd_name)(getattr(import_module(f"{__name__}.{module}"), function))
+        return typer.main.get_command(single)
+
 
 app = typer.Typer(
-    help="Do two multivariate samples come from the same distribution?",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
+    cls=_LazyGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-app.command()(test.test)
-app.command()(power.power)
-app.command()(simulate.simulate)
-app.command()(operate.serve)
-app.command()(operate.worker)
-app.command("compile")(operate.compile_kernels)
-app.command()(operate.openapi)
+
+
+@app.callback()
+def _describe() -> None:
+    """Do two multivariate samples come from the same distribution?"""
 
 
 def main() -> None:
     try:
-        app()
+        app(prog_name="edgecount")
     except EdgecountError as error:
         print(f"edgecount: {error}", file=sys.stderr)
         sys.exit(2)

@@ -10,6 +10,9 @@ import typer
 if TYPE_CHECKING:
     from edgecount_worker.settings import Settings
 
+REDIS_URL = "EDGECOUNT_REDIS_URL"
+CELERY_CONSUMER = ("celery.worker.consumer", "celery.worker.components", "kombu.transport.redis")
+
 Threads = Annotated[
     int | None, typer.Option(min=1, help="Cores to compute on.", show_default="all")
 ]
@@ -24,7 +27,8 @@ def serve(
     ] = False,
 ) -> None:
     """Serve the HTTP API. Without EDGECOUNT_REDIS_URL, it runs its own workers."""
-    if not os.environ.get("EDGECOUNT_REDIS_URL"):
+    _keep_working_folder_off_path()
+    if not any(value for name, value in os.environ.items() if name.upper() == REDIS_URL):
         _load_kernels_meanwhile()
     from edgecount_service import server
 
@@ -33,7 +37,8 @@ def serve(
 
 def worker(threads: Threads = None) -> None:
     """Run jobs from the Redis at EDGECOUNT_REDIS_URL."""
-    _load_kernels_meanwhile()
+    _keep_working_folder_off_path()
+    _load_kernels_meanwhile("edgecount_worker.brokers.celery", *CELERY_CONSUMER)
     from edgecount_worker.node import run_worker
 
     run_worker(_settings(threads=threads))
@@ -54,11 +59,16 @@ def openapi() -> None:
     print(json.dumps(create_app().openapi(), indent=1))
 
 
-def _load_kernels_meanwhile() -> None:
+def _keep_working_folder_off_path() -> None:
+    """Else a file such as random.py in it would replace that module in child processes."""
+    os.environ["PYTHONSAFEPATH"] = "1"
+
+
+def _load_kernels_meanwhile(*modules: str) -> None:
     """That takes longest, so it starts first, on another core than this process's imports."""
     from edgecount_worker.processes import start_template
 
-    start_template()
+    start_template(__package__, *modules)
 
 
 def _settings(**given: Any) -> "Settings":
