@@ -1,9 +1,12 @@
 """What helper processes do. Files arrive as descriptors, so a crash leaves none behind."""
 
 import os
+import signal
+from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
+import psutil
 from pydantic import TypeAdapter
 
 from edgecount.power.results import PowerResult, SimulationResult
@@ -11,7 +14,29 @@ from edgecount.samples.options import ReadOptions
 from edgecount_schemas.jobs import RESULT_TYPES, AnyResult, ImageFormat, JobKind
 from edgecount_service.intake import read_submission
 from edgecount_worker.backend import Backend
+from edgecount_worker.brokers.base import Broker
 from edgecount_worker.jobs import Found
+from edgecount_worker.logs import configure_logs
+from edgecount_worker.processes import follow_parent
+from edgecount_worker.settings import Settings
+
+Outcome = TypeVar("Outcome")
+
+_backend: Backend
+"""Set in each helper process."""
+
+
+def prepare(settings: Settings, broker: Broker) -> None:
+    global _backend
+    process = psutil.Process()
+    follow_parent(lambda: process.memory_info().rss > settings.job_memory_bytes)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # The pool stops its processes with it.
+    configure_logs(settings.log_level)
+    _backend = Backend(settings, broker)
+
+
+def with_backend(chore: Callable[..., Outcome], *arguments: Any, **keywords: Any) -> Outcome:
+    return chore(_backend, *arguments, **keywords)
 
 
 class SharedFile(Protocol):

@@ -9,40 +9,21 @@ import multiprocessing
 import signal
 from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Concatenate, ParamSpec, TypeVar, cast
 
-import psutil
 from fastapi import HTTPException
 from pebble import ProcessExpired, ProcessPool
 
+from edgecount_service import chores
 from edgecount_service.problems import RETRY_SOON
 from edgecount_worker.backend import Backend
-from edgecount_worker.brokers.base import Broker
-from edgecount_worker.logs import configure_logs
-from edgecount_worker.processes import EXIT_OVER_LIMIT, follow_parent
-from edgecount_worker.settings import Settings
+from edgecount_worker.processes import EXIT_OVER_LIMIT
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
 HELPERS = 2
 CHORE_SECONDS = 600
-
-_backend: Backend
-"""Set in each helper process."""
-
-
-def _prepare(settings: Settings, broker: Broker) -> None:
-    global _backend
-    process = psutil.Process()
-    follow_parent(lambda: process.memory_info().rss > settings.job_memory_bytes)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # The pool stops its processes with it.
-    configure_logs(settings.log_level)
-    _backend = Backend(settings, broker)
-
-
-def _with_backend(chore: Callable[..., Outcome], *arguments: Any, **keywords: Any) -> Outcome:
-    return chore(_backend, *arguments, **keywords)
 
 
 class Helpers:
@@ -62,11 +43,13 @@ class Helpers:
             self.stop()
             self._pool = ProcessPool(
                 HELPERS,
-                initializer=_prepare,
+                initializer=chores.prepare,
                 initargs=(self._backend.settings, self._backend.broker),
                 context=multiprocessing.get_context("spawn"),
             )
-        future = self._pool.schedule(_with_backend, (chore, *arguments), keywords, CHORE_SECONDS)
+        future = self._pool.schedule(
+            chores.with_backend, (chore, *arguments), keywords, CHORE_SECONDS
+        )
         try:
             return cast(Outcome, await asyncio.wrap_future(future))
         except TimeoutError:

@@ -76,7 +76,7 @@ def job_when(client, job_id, condition, seconds=60):
         reply = client.get(f"/v1/jobs/{job_id}")
         return reply.is_success and condition(reply.json()) and reply.json()
 
-    return eventually(check, seconds, step=0.02)
+    return eventually(check, seconds, step=0.05)
 
 
 def ended(client, job_id, seconds=60):

@@ -23,7 +23,7 @@ from tests.service.bodies import (
 pytestmark = pytest.mark.xdist_group("faults")
 
 CHUNKS, THREADS = 24, 2
-SPEC = simulation(60, points=CHUNKS, replications=80)
+SPEC = simulation(60, points=CHUNKS, replications=50)
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,7 @@ from edgecount_worker.tasks import RETRY_SECONDS, Task
 
 log = logging.getLogger(__name__)
 
-LONG_LANE_NICENESS = 10
+LONG_LANE_NICENESS = 4
 RETAINED_BYTES = 512 << 20
 """A process that has grown by this much between jobs makes way for a fresh one."""
 

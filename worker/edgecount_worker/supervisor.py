@@ -171,7 +171,11 @@ class Supervisor:
     def _run(self) -> None:
         while not self._drained():
             for slot in self._slots:
-                self._guarded(self._tend, slot)
+                self._guarded(slot.watch)
+            # Only now, because a start waits for the template if that has to be started again.
+            for slot in self._slots:
+                if self._deadline is None:
+                    self._guarded(slot.start_if_down)
             self._guarded(self._stay_listed)
             time.sleep(TICK_SECONDS)
         for slot in self._slots:
@@ -184,11 +188,6 @@ class Supervisor:
         for slot in self._slots:
             slot.board.draining = True
         return time.monotonic() > self._deadline or not any(s.board.turn for s in self._slots)
-
-    def _tend(self, slot: _Watched) -> None:
-        slot.watch()
-        if self._deadline is None:
-            slot.start_if_down()
 
     def _stay_listed(self) -> None:
         store, lease = self._backend.store, self._backend.settings.lease_seconds
