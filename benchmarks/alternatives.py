@@ -106,6 +106,30 @@ def low_rank(make, columns, noise=0.1):
     return through(make, embed)
 
 
+def chained(columns, rho_x, rho_y):
+    """Each column leans on the one before by 0.6, but the middle link differs."""
+
+    def sample(rng, rows, middle):
+        z = rng.normal(size=(rows, columns))
+        for j in range(1, columns):
+            rho = middle if j == columns // 2 else 0.6
+            z[:, j] = rho * z[:, j - 1] + np.sqrt(1 - rho**2) * z[:, j]
+        return z
+
+    return lambda rng, n1, n2: (sample(rng, n1, rho_x), sample(rng, n2, rho_y))
+
+
+def three_way(columns, share):
+    """In some y rows the third column's sign follows the first two. No pair is correlated."""
+
+    def change(rng, y):
+        rows = round(share * len(y))
+        y[:rows, 2] = np.abs(y[:rows, 2]) * np.sign(y[:rows, 0] * y[:rows, 1])
+        return y
+
+    return changed(columns, change)
+
+
 PANEL = {
     "shift 0.27, d=2": shift(2, 0.27),
     "shift 0.16, d=10": shift(10, 0.16),
@@ -150,5 +174,10 @@ OTHERS = {
     "3x3 blobs, correlated 0.3": (through(correlated(2, 0.3), on_grid), 1000, 1000),
     "1.5% of rows in a clump, d=10": (clump(10, 0.015), 1000, 1000),
     "40 ripples, d=1": (ripple(1, 40, 0.3), 1000, 1000),
+    "two humps, d=2": (two_humps(2, 0.72), 1000, 1000),
+    "skewed columns, d=3": (skewed(3, 40), 1000, 1000),
+    "three-way dependence, d=4": (three_way(4, 0.22), 1000, 1000),
+    "a chain of 8 columns, one link 0.6 against 0.2": (chained(8, 0.6, 0.2), 200, 100),
+    "a chain of 20 columns, one link 0.6 against 0": (chained(20, 0.6, 0), 200, 100),
 }
 """Other shapes, sizes and imbalances, as (maker, n1, n2)."""

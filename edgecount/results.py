@@ -80,7 +80,7 @@ class Part:
 
     name: str
     k: int | None
-    sees: Literal["shift", "spread", "local"]
+    sees: Literal["shift", "spread", "correlation", "shape", "local"]
     """The kind of difference that this part responds to most."""
     p_value: float
     """On its own, before the correction for trying several parts."""

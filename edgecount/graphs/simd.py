@@ -113,7 +113,7 @@ def _reinterpret(element: Any) -> Callable[..., Any]:
 
 def _binary(on_floats: Callable[..., Any], on_integers: Callable[..., Any]) -> Callable[..., Any]:
     def operation(_: Any, a: Any, b: Any) -> Any:
-        build = on_floats if a.element == types.float32 else on_integers
+        build = on_floats if isinstance(a.element, types.Float) else on_integers
         return a(a, a), lambda c, builder, s, values: build(builder, *values)
 
     return intrinsic(operation)

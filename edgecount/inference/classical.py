@@ -8,6 +8,7 @@ import numpy as np
 from edgecount.arrays import Flags, Floats, Words
 from edgecount.graphs.distinct import collapse
 from edgecount.inference import lanes
+from edgecount.inference.column_sums import sum_columns
 from edgecount.inference.edge_test import RowLayout
 from edgecount.inference.procedure import Labellings, Procedure
 from edgecount.options import StatisticName
@@ -38,7 +39,7 @@ class ClassicalTest(Procedure):
         return np.asarray(points / power_of_two_above(points))
 
     def column_sums(self, bits: Words, table: Floats) -> Floats:
-        return lanes.sum_columns(bits, table, np.arange(self.rows, dtype=np.int32))
+        return sum_columns(bits, table, np.arange(self.rows, dtype=np.int32))
 
     def lane_by_lane(self, bits: Words, statistic: Callable[[Flags, int], float]) -> Floats:
         """For a statistic that is no sum over rows. Unused lanes are skipped."""

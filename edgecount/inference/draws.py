@@ -8,6 +8,8 @@ subset of that size is equally likely.
 import numpy as np
 
 from edgecount.arrays import Longs, Words
+from edgecount.graphs.metrics import scramble
+from edgecount.graphs.simd import signed
 from edgecount.inference.lanes import LANES, WORDS, count_rows
 from edgecount.jit import kernel
 
@@ -20,10 +22,7 @@ _PIECE = 1024
 @kernel
 def _random(stream: np.uint64, counter: int) -> np.uint64:
     """Output number `counter` of the SplitMix64 generator that starts at `stream`."""
-    z = stream + np.uint64(counter) * _GOLDEN
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> np.uint64(31))
+    return np.uint64(scramble(signed(stream + np.uint64(counter) * _GOLDEN)))
 
 
 @kernel

@@ -8,14 +8,13 @@ instructions for all lanes.
 
 import numpy as np
 
-from edgecount.arrays import Flags, Floats, Indices, Longs, Singles, Words
+from edgecount.arrays import Flags, Floats, Indices, Longs, Words
 from edgecount.jit import compiled, kernel
 
 WORDS = 4
 LANES = 64 * WORDS
 _BYTES = 8 * WORDS
 _PENDING = 256 * WORDS
-_COLUMN_BLOCK = 32
 
 inlined = compiled(inline="always")
 
@@ -108,41 +107,6 @@ def sum_values(bits: Words, values: Floats, index: Indices) -> Floats:
             _drop(buckets, word, bits[row, word], value)
             _drop(buckets, word + 1, bits[row, word + 1], value)
     return _read_buckets(buckets)
-
-
-@kernel
-def sum_columns(bits: Words, table: Singles | Floats, index: Indices) -> Floats:
-    """Per column and lane, the sum of table[index[row], column] over the x rows."""
-    totals = np.empty((table.shape[1], LANES))
-    bytes_ = bits.view(np.uint8)
-    for begin in range(0, table.shape[1], _COLUMN_BLOCK):
-        width = min(_COLUMN_BLOCK, table.shape[1] - begin)
-        for word in range(WORDS):
-            buckets = np.zeros((8, 256, width))
-            for row in range(len(bits)):
-                values = table[np.uint32(index[row]), begin : begin + width]
-                for byte in range(8):
-                    bucket = buckets[byte, bytes_[row, 8 * word + byte]]
-                    for column in range(width):
-                        bucket[column] += values[column]
-            _read_column_buckets(buckets, totals[begin : begin + width, 64 * word : 64 * word + 64])
-    return totals
-
-
-@kernel
-def _read_column_buckets(buckets: Floats, totals: Floats) -> None:
-    width = buckets.shape[2]
-    total = np.empty(width)
-    for byte in range(8):
-        for bit in range(7, -1, -1):
-            total[:] = 0.0
-            for value in range(1 << bit):
-                low, high = buckets[byte, value], buckets[byte, value + (1 << bit)]
-                for column in range(width):
-                    total[column] += high[column]
-                    low[column] += high[column]
-            for column in range(width):
-                totals[column, 8 * byte + bit] = total[column]
 
 
 @kernel

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from edgecount.inference import lanes
+from edgecount.inference.column_sums import sum_columns
 from edgecount.inference.edge_test import EdgeTest
 from edgecount.inference.relabelling import Relabellings, measure_labellings
 from edgecount.samples.pooled import Units
@@ -33,13 +34,14 @@ def test_lane_sums_equal_dense_products(seed):
     assert excess == pytest.approx(is_x @ (weights.sum(0) - weights.sum(0).mean()), abs=1e-8)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.int16])
 @pytest.mark.parametrize("columns", [1, 5, 70])
-def test_column_sums_equal_a_matrix_product(columns):
+def test_column_sums_equal_a_matrix_product(columns, dtype):
     rng = np.random.default_rng(columns)
-    table, is_x = rng.normal(size=(50, columns)), rng.random((256, 90)) < 0.4
-    index = rng.integers(50, size=90, dtype=np.int32)
-    found = lanes.sum_columns(lanes.pack(is_x), table, index)
-    assert found == pytest.approx((is_x @ table[index]).T)
+    table, is_x = rng.uniform(-2047, 2047, (50, columns)).astype(dtype), rng.random((256, 900)) < 0.4
+    index = rng.integers(50, size=900, dtype=np.int32)
+    found = sum_columns(lanes.pack(is_x), table, index)
+    assert found == pytest.approx((1.0 * is_x @ table[index]).T)
 
 
 def test_every_subset_is_equally_likely():

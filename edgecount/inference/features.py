@@ -1,0 +1,149 @@
+"""Label-free numbers per distinct row, whose means the adaptive test compares.
+
+Any function of the pooled rows would keep the test exact, so their recipe is fitted on a few rows
+and the results are rounded to small whole numbers. Sums of those are exact in any order.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgecount.arrays import Floats, Indices
+from edgecount.graphs.metrics import METRIC_CODES, read_only, separation, unit_vectors
+from edgecount.graphs.graph import Distance
+from edgecount.inference.column_sums import LARGEST_ENTRY
+from edgecount.inference.recipe import Recipe, embed, fit_recipe, polynomials, sample_of
+from edgecount.jit import compiled, kernel
+from edgecount.work import Work, spans
+
+Shorts = NDArray[np.int16]
+
+STEPS = 64
+"""Whole numbers per standard deviation."""
+SINGLES = ("difference", "spacing", "clumping", "radius")
+_CELLS_PER_TASK = 1 << 19
+
+
+class Features(NamedTuple):
+    table: Shorts
+    """One row per node. The first columns are the SINGLES."""
+    linear: slice
+    quadratic: slice
+    shape: slice
+    products: slice
+    linear_weights: Floats
+    """How much each linear column counts in the distance between means."""
+
+
+def features_of(
+    points: Floats, distance: Distance, rows: Indices, nearest: Indices, k: int, work: Work
+) -> Features:
+    """`rows` holds one row of each node, and `nearest` each node's nearest other nodes."""
+    points = read_only(unit_vectors(points) if distance == "cosine" else points)
+    local = _local_features(points, METRIC_CODES[distance], rows, nearest, k, work)
+    weights = np.ones(points.shape[1])
+    if distance == "given":
+        points = read_only(embed(points, rows))
+        rows, weights = np.arange(len(rows), dtype=np.int32), points.var(axis=0)
+    recipe = fit_recipe(points, rows)
+    columns, directions = points.shape[1], recipe.directions.shape[0]
+    sizes = [columns, columns, 2 * columns * recipe.with_shape, directions * (directions + 1) // 2]
+    bounds = np.cumsum([len(SINGLES), *sizes]).tolist()
+    table = np.empty((len(rows), bounds[-1]), np.int16)
+    work.map(
+        lambda span: _fill(table, points, rows, local, recipe, *span),
+        spans(len(rows), max(_CELLS_PER_TASK // bounds[-1], 1)),
+    )
+    linear, quadratic, shape, products = map(slice, bounds, bounds[1:])
+    return Features(table, linear, quadratic, shape, products, weights)
+
+
+def _local_features(
+    points: Floats, metric: int, rows: Indices, nearest: Indices, k: int, work: Work
+) -> Floats:
+    """In-degree at k, log distance to the two nearest, and that less the log distance to the last.
+
+    Copies of a row count once here, or rows that both samples share would pass for a clump.
+    """
+    local = np.zeros((3, len(rows)))
+    if len(rows) > 1:
+        work.map(
+            lambda span: _log_distances(points, metric, rows, nearest, local, *span),
+            spans(len(rows), 1 << 15),
+        )
+        _count_arrivals(nearest, min(k, nearest.shape[1]), local[0])
+    for values in local:
+        few = sample_of(values)
+        spread = few.std() if few.std() > 1e-6 else 1.0
+        values -= few.mean()
+        values /= spread
+    return local
+
+
+@kernel
+def _count_arrivals(nearest: Indices, k: int, arrivals: Floats) -> None:
+    for node in range(len(nearest)):
+        for rank in range(k):
+            arrivals[np.uint32(nearest[node, rank])] += 1
+
+
+@kernel
+def _log_distances(
+    points: Floats,
+    metric: int,
+    rows: Indices,
+    nearest: Indices,
+    local: Floats,
+    begin: int,
+    end: int,
+) -> None:
+    last = nearest.shape[1] - 1
+    for node in range(begin, end):
+        own = np.int64(rows[node])
+        far = max(separation(points, metric, own, np.int64(rows[nearest[node, last]])), 1e-305)
+        product = 1.0
+        for rank in (0, min(1, last)):
+            near = separation(points, metric, own, np.int64(rows[nearest[node, rank]]))
+            product *= max(near / far, 0.03)  # one close pair must not outweigh the rest
+        local[2, node] = np.log(product) / 2
+        local[1, node] = local[2, node] + np.log(far)
+
+
+@kernel
+def _fill(
+    table: Shorts,
+    points: Floats,
+    rows: Indices,
+    local: Floats,
+    recipe: Recipe,
+    begin: int,
+    end: int,
+) -> None:
+    columns, count = points.shape[1], len(recipe.directions)
+    powers, along = np.empty((4, columns)), np.empty(count)
+    values = np.empty(table.shape[1])
+    kept = powers.reshape(-1)[: (4 if recipe.with_shape else 2) * columns]
+    for node in range(begin, end):
+        polynomials(points[rows[node]], recipe, powers)
+        values[0], values[1], values[2] = local[0, node], local[1, node], local[2, node]
+        values[3] = _dot(powers[1], recipe.radius)
+        for i in range(len(kept)):
+            values[4 + i] = kept[i]
+        place = 4 + len(kept)
+        for i in range(count):
+            along[i] = _dot(powers[0], recipe.directions[i])
+            for j in range(i + 1):
+                values[place] = along[i] * along[j]
+                place += 1
+        row = table[node]
+        for i in range(len(row)):
+            row[i] = np.rint(min(max(values[i] * STEPS, -LARGEST_ENTRY), LARGEST_ENTRY))
+
+
+@compiled(fastmath={"reassoc"})
+def _dot(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
