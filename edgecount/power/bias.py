@@ -1,5 +1,7 @@
 """Warn when a test rejects less often under the model than with no difference at all."""
 
+import math
+
 from edgecount.notice import Notice
 from edgecount.options import TestOptions
 from edgecount.power.cost import uses_graph
@@ -16,6 +18,14 @@ def bias_warnings(
     spec: PowerSpec, design: Design, estimate: Estimate, limit: Limit, work: Work
 ) -> list[Notice]:
     test = spec.test
+    if min(design.n1, design.n2) < 20:
+        ways = math.comb(design.n1 + design.n2, design.n1)
+        if ways * test.alpha < 1 and test.calibration != "asymptotic" and estimate.power == 0:
+            message = (
+                f"There are only {ways:,} ways to relabel samples of these sizes, so no p-value "
+                f"can reach alpha = {test.alpha:g}. More rows are needed."
+            )
+            return [Notice("too_few_rows", message)]
     below = estimate.high < test.alpha
     bad = limit.direction == "bad" and design.model.dimension >= CRITICAL_DIMENSION
     if not (bad or (below and limit.separation > 1e-12)):
@@ -23,8 +33,8 @@ def bias_warnings(
     name, other = name_test(test), _other_test(test)
     precision = max(spec.precision, 0.05)
     rival = estimate_power(design, [other], precision, spec.seed, work)[0].estimate
-    if not bad and rival.low <= test.alpha:
-        return []  # With few rows, every test's p-value is too coarse to reach alpha.
+    if not bad and rival.power <= test.alpha:
+        return []  # A p-value that is too coarse to reach alpha holds back every statistic.
     remedy = (
         f"Statistic '{other.chosen_statistic}' looks both ways and has no such bias: its "
         f"power here is {rival.power:.2f}."
