@@ -74,7 +74,7 @@ def test_a_fine_precision_drops_the_normal_approximation():
 def test_equal_and_disjoint_distributions(theta2, sizes):
     result = predict_power(request(normal("location", 3, 0, theta2), *sizes, "max", 1))
     assert result.power == pytest.approx(1 if theta2 else 0.05, abs=0.02)
-    assert result.limit.separation == pytest.approx(theta2 > 0)
+    assert result.limit.separation == pytest.approx(float(theta2 > 0))
     assert not result.warnings
     json.dumps(asdict(result), allow_nan=False)
 
