@@ -107,7 +107,7 @@ def _cell(spec: SimulationSpec, chunks: list[ChunkResult], index: int, name: str
         b=point.b,
         theta2=design.model.theta2 or design.model.theta1,
         alpha=test.alpha,
-        method="plain" if spec.method == "plain" else method_for(test, design.n1, design.n2),
+        method="plain" if spec.method == "plain" else method_for(test, *design.shape),
         replications=tally.draws,
         predicted_power=prediction.power if prediction.draws else None,
         limit_power=chunks[0]["limits"][index],

@@ -18,9 +18,8 @@ ONE_SIDED = ("directed", "original", "weighted")
 
 # The normal law serves up to this skewness of the counts. Permuting triples its effect.
 _NORMAL_SKEWNESS = {"asymptotic": 0.11, "auto": 0.06, "permutation": 0.06}
-SAMPLED_FROM_ROWS = 50_000
 # The sizes of the whole graphs from which the sampled-rows method extrapolates degree variance.
-SMALL_GRAPH_ROWS = (3_000, 18_000)
+SMALL_GRAPH_ROWS = (4_000, 20_000)
 
 
 def uses_graph(test: TestOptions) -> bool:
@@ -33,22 +32,27 @@ def weighted_skewness(k: float, n1: int, n2: int) -> float:
     return math.sqrt(4 * k / rows + 2 * (n1 - n2) ** 4 / (k * rows * (n1 * n2) ** 2))
 
 
-def method_for(test: TestOptions, n1: int, n2: int) -> Method:
+def method_for(test: TestOptions, n1: int, n2: int, dimension: int) -> Method:
     """The fastest method that predicts this test well."""
     if test.chosen_statistic not in get_args(EdgeStatistic) or test.kind not in ("knn", "mst"):
         return "relabelling"
+    if test.metric == "cosine" and dimension == 1:  # only two distinct points
+        return "relabelling"
     if weighted_skewness(test.k_for(n1 + n2), n1, n2) > _NORMAL_SKEWNESS[test.calibration]:
         return "relabelling"
-    searchable = test.kind == "knn" and test.graph.engine != "hnsw" and test.metric != "cosine"
-    return "sampled_rows" if searchable and n1 + n2 >= SAMPLED_FROM_ROWS else "conditional"
+    if test.kind != "knn" or test.graph.engine == "hnsw":
+        return "conditional"
+    sampled, whole = (_graph_seconds(test, n1 + n2, dimension, some) for some in (True, False))
+    return "sampled_rows" if whole > max(2 * sampled, 0.5) else "conditional"
 
 
 def rows_to_sample(rows: int) -> int:
-    return max(4000, rows // 200)
+    return max(4000, 5 * math.isqrt(rows))
 
 
 def labellings_per_draw(rows: int) -> int:
-    return 256 if rows <= 100_000 else 64
+    """Small data sets differ so much, and huge ones cost so much, that few labellings pay."""
+    return 256 if 100 < rows <= 50_000 else 64
 
 
 def draw_seconds(
@@ -59,30 +63,37 @@ def draw_seconds(
     graphs: dict[object, float] = {}
     seconds = 2e-4 + 2e-8 * rows * dimension
     for test in tests:
-        method = "plain" if plain else method_for(test, n1, n2)
+        method = "plain" if plain else method_for(test, n1, n2, dimension)
         seconds += _decision_seconds(test, method, rows, dimension)
         if uses_graph(test):
-            key = (test.kind, test.metric, test.scale, method == "sampled_rows")
-            graphs[key] = max(graphs.get(key, 0), _graph_seconds(test, method, rows, dimension))
+            sampled = method == "sampled_rows"
+            key = (test.kind, test.metric, test.scale, sampled)
+            graphs[key] = max(graphs.get(key, 0), _graph_seconds(test, rows, dimension, sampled))
     return seconds + sum(graphs.values())
 
 
-def _search_seconds(queries: int, rows: int, dimension: int, k: int) -> float:
-    by_scan = rows * (dimension + 12) * 2e-11
-    by_tree = 1.5e-8 * math.log2(rows) * 1.55 ** min(dimension, 40) * k**0.5
-    return queries * (min(by_scan, by_tree) + 6e-8 * k) + 3e-7 * rows
+def _scan_seconds(rows: int, dimension: int) -> float:
+    """For one query."""
+    return 7e-12 * rows * (dimension + 10)
 
 
-def _graph_seconds(test: TestOptions, method: Method, rows: int, dimension: int) -> float:
+def _search_seconds(rows: int, dimension: int, k: int) -> float:
+    by_tree = 2.5e-9 * math.log2(rows) * 1.75 ** min(dimension, 40) * k**0.4
+    return float(rows * (min(_scan_seconds(rows, dimension), by_tree) + 2e-7 + 3e-8 * k))
+
+
+def _graph_seconds(test: TestOptions, rows: int, dimension: int, sampled: bool) -> float:
     k = test.k_for(rows)
-    if method == "sampled_rows":
-        small = sum(_search_seconds(size, size, dimension, k) for size in SMALL_GRAPH_ROWS)
-        return small + _search_seconds(rows_to_sample(rows), rows, dimension, k)
+    if sampled:
+        small = sum(_search_seconds(size, dimension, k) for size in SMALL_GRAPH_ROWS)
+        return small + rows_to_sample(rows) * _scan_seconds(rows, dimension)
     if test.kind == "matching":
         return 1e-6 * rows**2
+    if test.kind == "path":
+        return 2e-8 * rows**2
     if test.kind == "delaunay":
-        return 1e-6 * rows * 4.0 ** min(dimension, 20)
-    return _search_seconds(rows, rows, dimension, k) * (1 if test.kind == "knn" else 2 * k)
+        return 2e-7 * rows * 4.0 ** min(dimension, 20)
+    return _search_seconds(rows, dimension, k) * (1 if test.kind == "knn" else 2 * k)
 
 
 def _decision_seconds(test: TestOptions, method: Method, rows: int, dimension: int) -> float:
@@ -91,10 +102,14 @@ def _decision_seconds(test: TestOptions, method: Method, rows: int, dimension: i
         return 3e-4 + 2e-8 * rows * (test.k_for(rows) if method == "conditional" else 1)
     labellings = 1 if method == "plain" else labellings_per_draw(rows)
     drawing = 8e-9 * rows * labellings
+    if test.kind in ("matching", "path") or statistic in ("kolmogorov_smirnov", "mann_whitney"):
+        drawing += 2e-4 * labellings  # their exact laws are looked up one labelling at a time
     if test.calibration != "asymptotic":
         labellings += test.relabellings
     if statistic == "depth_spatial":
-        return 1e-9 * rows**2 * (dimension + labellings / 10)
+        return labellings * (2e-5 + 6e-11 * rows**2 * (dimension + 8))
+    if statistic == "depth_mahalanobis":
+        return labellings * (2e-5 + 3e-10 * rows * (dimension**2 + 200))
     if not uses_graph(test):
         return 3e-4 + drawing + 2e-10 * rows * dimension * (dimension + labellings)
     per_row = test.k_for(rows) + (dimension if statistic == "adaptive" else 0)

@@ -33,8 +33,8 @@ def estimate_power(
     versus: float | None = None,
 ) -> list[Prediction]:
     """The tests share their data sets. With `versus`, stop once that value is ruled out."""
-    methods = [method_for(test, design.n1, design.n2) for test in tests]
-    seconds = draw_seconds(tests, design.n1, design.n2, design.model.dimension)
+    methods = [method_for(test, *design.shape) for test in tests]
+    seconds = draw_seconds(tests, *design.shape)
     # Few draws can miss rare outcomes, but only large data sets are slow, and those vary little.
     fewest = 4 if seconds > 0.3 else 8 if seconds > 0.03 else 12
     tallies, wanted, done = [Tally()] * len(tests), fewest, 0.0

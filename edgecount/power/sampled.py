@@ -15,21 +15,22 @@ from typing import Self
 
 import numpy as np
 from numpy.random import Generator
-from scipy.spatial import cKDTree
 
 from edgecount.arrays import Floats, Indices
 from edgecount.graph_source import GraphSource
+from edgecount.graphs.index import nearest_to_rows
 from edgecount.inference.moments import GraphShape, NullMoments, graph_shape
 from edgecount.options import TestOptions
 from edgecount.power.conditional import ScoreLaw, score_map, standardise
 from edgecount.power.cost import SMALL_GRAPH_ROWS, rows_to_sample
 from edgecount.power.labels import x_chances
+from edgecount.power.results import GraphConstants
 from edgecount.power.spec import split_rows
+from edgecount.power.theory.constants import knn_constants
 from edgecount.work import Work
 
-# The trend flattens as N grows. The allowance is the change of power over this much of it.
-_TREND = 0.85
-_TREND_DOUBT = 0.3
+# The allowance is the change in power if only this share of the extrapolated trend is real.
+_WEAKER_TREND = 0.7
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,7 @@ class SampledGraph:
     ) -> Self:
         points, total = source.points, len(source.points)
         rows = rng.choice(total, rows_to_sample(total), replace=False).astype(np.int32)
-        power = 1 if source.distance == "manhattan" else 2
-        neighbours = cKDTree(points).query(points[rows], k + 1, p=power)[1][:, 1:]
+        neighbours = nearest_to_rows(points, rows, k, source.distance, work)
         small = []
         for size in SMALL_GRAPH_ROWS:
             first, second = split_rows(size, n1, total - n1)
@@ -66,13 +66,14 @@ class SampledGraph:
         first, last = (source.neighbours(k, "exact").graph(k) for source in self.small)
         near = ScoreLaw.of(last, self.small_pi, self.small_n1)
         shapes = graph_shape(first), near.moments.shape
+        limits = knn_constants(self.small[0].points.shape[1], k)
         counts, noise = self._counts(k)
         permuted = test.calibration == "permutation" or (
             test.calibration == "auto" and test.permutations is not None
         )
         powers, seed = [], rng.integers(2**63)
-        for trend in (_TREND, _TREND - _TREND_DOUBT):
-            moments = NullMoments(_extrapolate(*shapes, len(self.pi), trend), self.n1)
+        for trend in (1.0, _WEAKER_TREND):
+            moments = NullMoments(_extrapolate(*shapes, limits, len(self.pi), trend), self.n1)
             scaling = score_map(moments)
             covariance = _deconvolve(near.covariance, scaling @ noise @ scaling.T)
             law = ScoreLaw(moments, standardise(moments, counts), covariance)
@@ -92,20 +93,25 @@ class SampledGraph:
         return alone + total * terms.mean(axis=1), noise
 
 
-def _extrapolate(first: GraphShape, last: GraphShape, rows: int, trend: float) -> GraphShape:
-    """Follow each sum of squares, per row, along a power law in N."""
+def _extrapolate(
+    first: GraphShape, last: GraphShape, limits: GraphConstants, rows: int, trend: float
+) -> GraphShape:
+    """Per row, each sum of squares nears its Poisson limit as a power of N."""
     reach = trend * math.log(rows / last.rows) / math.log(last.rows / first.rows)
 
-    def follow(before: float, after: float) -> float:
-        growth = (after / last.rows) / (before / first.rows)
-        return float(rows * after / last.rows * growth**reach)
+    def follow(before: float, after: float, limit: float) -> float:
+        gap_before, gap = before / first.rows - limit, after / last.rows - limit
+        growth = min(max(gap / gap_before, 0.25), 1.6) if gap * gap_before > 0 else 1.0
+        # In high dimension hubs keep growing, so only a gap above the limit may widen.
+        return float(rows * (limit + gap * (growth if gap > 0 else min(growth, 1)) ** reach))
 
+    pairs = limits.k + (limits.mutual_neighbours or 0)
     return replace(
         last,
         rows=rows,
         total=last.total / last.rows * rows,
-        degree_squares=follow(first.degree_squares, last.degree_squares),
-        residual_squares=follow(first.residual_squares, last.residual_squares),
+        degree_squares=follow(first.degree_squares, last.degree_squares, limits.degree_variance),
+        residual_squares=follow(first.residual_squares, last.residual_squares, pairs),
     )
 
 

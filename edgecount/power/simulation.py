@@ -44,7 +44,7 @@ def _replicate(
     design, key = spec.points[point].design, [spec.seed, point, number]
     n1, n2 = _poisson_sizes(spec, design, key) if spec.sizes != "fixed" else (design.n1, design.n2)
     data = DataSet(pair, n1, n2, spec.tests, key, work)
-    methods: list[Method] = [method_for(test, design.n1, design.n2) for test in spec.tests]
+    methods: list[Method] = [method_for(test, *design.shape) for test in spec.tests]
     nothing = [Tally()] * len(spec.tests)
     if spec.method == "conditional":
         return [*map(data.power, spec.tests, methods), *nothing]

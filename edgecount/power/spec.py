@@ -36,6 +36,10 @@ class Design:
     n1: int
     n2: int
 
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.n1, self.n2, self.model.dimension
+
 
 def split_rows(rows: int, n1: int, n2: int) -> tuple[int, int]:
     """Two sizes that add up to `rows`, in the ratio n1 : n2."""
@@ -161,7 +165,7 @@ class PowerSpec(Options):
         assert self.model is not None
         sizes = split_rows(rows, *self.ratio)
         spread = 0.025 + 1 / math.sqrt(rows)
-        if method_for(test, *sizes) == "relabelling":
+        if method_for(test, *sizes, self.model.dimension) == "relabelling":
             spread += 0.02
         draws = max(6.0, (2 * spread / self.precision) ** 2)
         return draws * draw_seconds([test], *sizes, self.model.dimension)
@@ -262,8 +266,7 @@ class SimulationSpec(Options):
         return [self._point(*values) for values in itertools.product(*(a or [None] for a in axes))]
 
     def seconds_per_replication(self, design: Design) -> float:
-        sizes = (design.n1, design.n2, design.model.dimension)
-        return draw_seconds(self.tests, *sizes, plain=self.method == "plain")
+        return draw_seconds(self.tests, *design.shape, plain=self.method == "plain")
 
     @property
     def estimated_seconds(self) -> float:
@@ -294,7 +297,7 @@ class SimulationSpec(Options):
             designs = [point.design for point in self.points]
         except InvalidInput as error:
             raise ValueError(f"a grid point is outside the model: {error}") from None
-        for sizes in dict.fromkeys((one.n1, one.n2, one.model.dimension) for one in designs):
+        for sizes in dict.fromkeys(one.shape for one in designs):
             for test in self.tests:
                 check_sizes(test, *sizes)
         return self

@@ -71,7 +71,7 @@ def test_the_spiral_integrates_the_normal_law_and_few_permutations_cost_power():
 
 @pytest.mark.parametrize(
     ("model", "statistic"),
-    [(normal("scale", 5, 1, 1.017), "max"), (normal("location", 3, 0, 0.085), "directed")],
+    [(normal("scale", 5, 1, 1.037), "max"), (normal("location", 3, 0, 0.085), "directed")],
 )
 def test_sampled_rows_agree_with_the_whole_graph(model, statistic):
     spec = PowerSpec.parse(request(model, 40_000, 20_000, statistic, 2))

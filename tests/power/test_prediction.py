@@ -63,10 +63,10 @@ def test_intervals_cover_an_exact_power():
 
 
 def test_a_fine_precision_drops_the_normal_approximation():
-    asked = request(normal("location", 2, 0, 0.25), 300, 300, "max", 1)
-    rough, fine = (predict_power(asked, precision=precision) for precision in (0.03, 0.005))
+    asked = request(normal("location", 2, 0, 0.42), 200, 200, "max", 1)
+    rough, fine = (predict_power(asked, precision=precision) for precision in (0.03, 0.008))
     assert (rough.method, fine.method) == ("conditional", "relabelling")
-    assert np.ptp(fine.power_interval) <= 0.01
+    assert np.ptp(fine.power_interval) <= 0.016
 
 
 @pytest.mark.parametrize("theta2", [0, 1e6])
