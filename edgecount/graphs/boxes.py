@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgecount.arrays import Floats, Indices, Longs
-from edgecount.graphs.simd import entry, inlined, inner, signed
+from edgecount.graphs.simd import entry, inlined, inner, prefetch, signed
 from edgecount.work import Work
 
 _SAMPLED_ROWS = 24
@@ -38,14 +38,15 @@ class Boxes(NamedTuple):
         return boxes
 
 
-def split_in_halves(points: Floats, leaf: int, work: Work) -> tuple[Indices, Boxes]:
-    """An order of the points, and boxes for it that `enclose` has yet to measure.
+def split_in_halves(points: Floats, rows: Indices, leaf: int, work: Work) -> tuple[Indices, Boxes]:
+    """The rows in the tree's order, and boxes that `enclose` has yet to measure.
 
     Each cut is at the median of the widest column, moved so that all leaves but the last are full.
+    No step looks at a row's number, so the outcome depends only on the sequence of points.
     """
-    boxes = Boxes.blank(2 * -(-len(points) // leaf) - 1, points.shape[1])
-    boxes.end[0] = len(points)
-    keys = np.arange(len(points))
+    boxes = Boxes.blank(2 * -(-len(rows) // leaf) - 1, points.shape[1])
+    boxes.end[0] = len(rows)
+    keys = rows.astype(np.int64)
     subtrees = [(0, len(boxes.end))]
     while _is_large(subtrees[0], leaf, points) and len(subtrees) < 8 * work.threads:
         work.part(0, 0).map(lambda s: _split(points, keys, boxes, leaf, s[0], s[0] + 1), subtrees)
@@ -103,9 +104,10 @@ def _widen(low: Floats, high: Floats, other_low: Floats, other_high: Floats) -> 
 
 @inlined
 def _write_keys(points: Floats, keys: Longs, axis: int) -> None:
-    """Integers that sort as the coordinates do, with the point's number in the low bits."""
+    """Integers that sort as the coordinates do, with the row's number in the low bits."""
     origin = points[keys[len(keys) // 2] & _ID_MASK, axis]
     for i in range(len(keys)):
+        prefetch(points, (keys[min(i + 24, len(keys) - 1)] & _ID_MASK) * points.shape[1] + axis)
         point = keys[i] & _ID_MASK
         bits = np.float64(points[np.uint64(point), np.uint64(axis)] - origin + 0.0).view(np.int64)
         keys[i] = (bits ^ ((bits >> 63) & (2**63 - 1))) & ~_ID_MASK | point
@@ -113,15 +115,15 @@ def _write_keys(points: Floats, keys: Longs, axis: int) -> None:
 
 @inner
 def _select(keys: Longs, begin: int, middle: int, end: int) -> None:
-    """Quickselect, with no branch on the keys: those before `middle` end up the smallest."""
+    """Quickselect with no branch on the keys. Equal coordinates go left and right by turns."""
     while begin < middle < end:
         pivot_place, last = _pivot(keys, begin, middle, end), end - 1
         pivot, keys[pivot_place] = keys[pivot_place], keys[last]
-        below = np.uint64(begin)
+        below, bound = np.uint64(begin), pivot & ~_ID_MASK
         for i in range(np.uint64(begin), np.uint64(last)):
             key = keys[i]
             keys[i], keys[below] = keys[below], key
-            below += np.uint64(key < pivot)
+            below += np.uint64(key < bound + (signed(i & np.uint64(1)) << 31))
         cut = signed(below)
         keys[last], keys[cut] = keys[cut], pivot
         if cut < middle:
@@ -134,7 +136,7 @@ def _select(keys: Longs, begin: int, middle: int, end: int) -> None:
 def _pivot(keys: Longs, begin: int, middle: int, end: int) -> int:
     """The place of the one of three keys whose rank best matches that of `middle`."""
     size = end - begin
-    a, b, c = keys[begin + size // 4], keys[begin + size // 2], keys[end - 1]
+    a, b, c = keys[begin + size // 4] >> 31, keys[begin + size // 2] >> 31, keys[end - 1] >> 31
     pivot = max(min(a, b), min(max(a, b), c))
     pivot = min(a, b, c) if 4 * (middle - begin) < size else pivot
     pivot = max(a, b, c) if 4 * (end - middle) < size else pivot

@@ -4,6 +4,7 @@ Building HNSW is repeatable on one thread only, and costs more per row than scan
 with the exact kernel. So the index holds just the cells' centres, and the threads do the rest.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import hnswlib
@@ -11,7 +12,7 @@ import numpy as np
 
 from edgecount.arrays import Floats, Indices, Longs, Singles
 from edgecount.graphs.boxes import Boxes, enclose
-from edgecount.graphs.distinct import Distinct, row_spans
+from edgecount.graphs.distinct import Distinct, Merged, row_spans
 from edgecount.graphs.graph import Distance
 from edgecount.graphs.index import WIDE_GROUP, Index, Task, nearest_to_rows, space_of
 from edgecount.graphs.lists import offsets
@@ -75,21 +76,21 @@ class Cells:
 
 
 def build_cells(
-    distinct: Distinct, distance: Distance, work: Work, ties: bool
+    merged: Merged, distance: Distance, work: Work, ties: bool
 ) -> tuple[Distinct, Cells]:
     """The nodes renumbered cell by cell, and their index."""
-    points = distinct.points
-    count = -(-len(points) // _ROWS_PER_CELL)
+    points, rows = merged.points, merged.first
+    count = -(-len(rows) // _ROWS_PER_CELL)
     # Nodes are in hash order, so the first few are a random sample that depends on content alone.
-    sample = points[: count * _TRAINING_ROWS_PER_CELL]
-    frame = _Frame.around(sample[:1024])
-    centres = _train(frame.convert(sample), count, work.part(0, 0.2))
-    cell = _route(centres, points, frame, work.part(0.2, 1))
+    frame = _Frame.around(points[rows[:1024]])
+    sample = frame.convert(points[rows[: count * _TRAINING_ROWS_PER_CELL]])
+    centres = _train(sample, count, work.part(0, 0.2))
+    cell = _route(
+        centres, len(rows), lambda part: frame.convert(points[rows[part]]), work.part(0.2, 1)
+    )
     sizes = np.bincount(cell, minlength=len(centres))
     start = offsets(sizes[sizes > 0])
-    distinct = distinct.renumbered(
-        np.argsort(cell, kind="stable").astype(np.int32), work.part(1, 1)
-    )
+    distinct = merged.arranged(rows[np.argsort(cell, kind="stable")], work.part(1, 1))
     boxes = Boxes.blank(len(start) - 1, points.shape[1])
     boxes.begin[:], boxes.end[:] = start[:-1], start[1:]
     enclose(distinct.points, boxes)
@@ -111,7 +112,7 @@ class _Frame:
         spread = np.quantile(np.abs(rows / 2 - origin / 2).max(axis=1), 0.5, method="higher")
         return cls(origin, float(spread) or 1.0)
 
-    def convert(self, rows: Floats | Singles) -> Singles:
+    def convert(self, rows: Floats) -> Singles:
         with np.errstate(over="ignore"):
             moved = rows - self.origin
             moved /= self.unit
@@ -122,14 +123,14 @@ def _train(sample: Singles, count: int, work: Work) -> Singles:
     """A few rounds of k-means."""
     centres = sample[:count]
     for _ in range(_TRAINING_ROUNDS):
-        cell = _route(centres, sample, None, work.part(0, 0))
+        cell = _route(centres, len(sample), lambda part: sample[part], work.part(0, 0))
         order = np.argsort(cell, kind="stable")
         _, first, sizes = np.unique(cell[order], return_index=True, return_counts=True)
         centres = (np.add.reduceat(sample[order], first) / sizes[:, None]).astype(np.float32)
     return centres
 
 
-def _route(centres: Singles, rows: Floats | Singles, frame: _Frame | None, work: Work) -> Indices:
+def _route(centres: Singles, rows: int, fetch: Callable[[slice], Singles], work: Work) -> Indices:
     """The cell of each row. The index is built on one thread; its queries are repeatable on any."""
     router = hnswlib.Index("l2", centres.shape[1])
     router.init_index(len(centres), M=16, ef_construction=100, random_seed=0)
@@ -137,8 +138,7 @@ def _route(centres: Singles, rows: Floats | Singles, frame: _Frame | None, work:
     router.set_ef(16)
 
     def route(span: tuple[int, int]) -> Indices:
-        piece = rows[slice(*span)]
-        cells, _ = router.knn_query(frame.convert(piece) if frame else piece, num_threads=1)
+        cells, _ = router.knn_query(fetch(slice(*span)), num_threads=1)
         return np.asarray(cells[:, 0], dtype=np.int32)
 
-    return np.concatenate(work.map(route, row_spans(rows)))
+    return np.concatenate(work.map(route, row_spans(centres, rows)))

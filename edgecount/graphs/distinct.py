@@ -26,17 +26,38 @@ class Distinct:
     node_of_row: Indices
     counts: Indices
 
-    def renumbered(self, order: Indices, work: Work) -> "Distinct":
-        """The same points, with node `order[i]` as node i."""
-        place = np.empty_like(order)
-        _invert(order, place)
-        copies = len(order) < len(self.node_of_row)
-        counts = self.counts[order] if copies else self.counts
-        return Distinct(_take(self.points, order, work), place.take(self.node_of_row), counts)
+
+@dataclass(frozen=True)
+class Merged:
+    """Which rows are equal. It copies no points until their order is known."""
+
+    points: Floats
+    first: Indices
+    """A row of each node."""
+    node_of_row: Indices
+    counts: Indices
+
+    def arranged(self, rows: Indices, work: Work) -> Distinct:
+        """The nodes in the order of `rows`, which is a rearrangement of `first`."""
+        points = np.empty((len(rows), self.points.shape[1]))
+        pieces = [slice(*span) for span in row_spans(points)]
+        work.map(lambda piece: self.points.take(rows[piece], 0, points[piece], "clip"), pieces)
+        if len(rows) == len(self.points):
+            return Distinct(read_only(points), _inverse(rows), self.counts)
+        order = self.node_of_row[rows]
+        return Distinct(read_only(points), _inverse(order)[self.node_of_row], self.counts[order])
 
 
 def collapse(points: Floats, distance: Distance, work: Work) -> Distinct:
-    """Merge equal rows. Under cosine, rows that point the same way up to rounding are equal."""
+    merged = merge_rows(points, distance, work)
+    if distance != "given":
+        return merged.arranged(merged.first, work.part(1, 1))
+    between = merged.points[np.ix_(merged.first, merged.first)]
+    return Distinct(read_only(between), merged.node_of_row, merged.counts)
+
+
+def merge_rows(points: Floats, distance: Distance, work: Work) -> Merged:
+    """Under cosine, rows that point the same way up to rounding are equal."""
     points = read_only(unit_vectors(points) if distance == "cosine" else points)
     rows, dropped = len(points), DROPPED_BITS if distance == "cosine" else 0
     if distance == "given":
@@ -49,10 +70,7 @@ def collapse(points: Floats, distance: Distance, work: Work) -> Distinct:
     keys.sort()
     first, counts, node_of_row = (np.empty(rows, np.int32) for _ in range(3))
     nodes = _number(points, dropped, keys, row_mask, first, counts, node_of_row)
-    first, counts = first[:nodes], counts[:nodes]
-    if distance == "given":
-        return Distinct(read_only(points[np.ix_(first, first)]), node_of_row, counts)
-    return Distinct(_take(points, first, work.part(1, 1)), node_of_row, counts)
+    return Merged(points, first[:nodes], node_of_row, counts[:nodes].copy())
 
 
 def row_spans(matrix: NDArray[Any], rows: int | None = None) -> list[tuple[int, int]]:
@@ -61,11 +79,10 @@ def row_spans(matrix: NDArray[Any], rows: int | None = None) -> list[tuple[int, 
     return spans(len(matrix) if rows is None else rows, size)
 
 
-def _take(points: Floats, rows: Indices, work: Work) -> Floats:
-    taken = np.empty((len(rows), points.shape[1]))
-    pieces = [slice(*span) for span in row_spans(taken)]
-    work.map(lambda piece: points.take(rows[piece], 0, taken[piece], "clip"), pieces)
-    return read_only(taken)
+def _inverse(order: Indices) -> Indices:
+    place = np.empty_like(order)
+    _invert(order, place)
+    return place
 
 
 def _profiles(distances: Floats, work: Work) -> Longs:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from edgecount.arrays import Floats
 from edgecount.graphs.cells import build_cells
-from edgecount.graphs.distinct import Distinct, collapse
+from edgecount.graphs.distinct import Distinct, collapse, merge_rows
 from edgecount.graphs.graph import Distance, Search
-from edgecount.graphs.index import Index, build_tree
+from edgecount.graphs.index import Index, build_tree, flat_index
 from edgecount.graphs.lists import Lists
 from edgecount.options import Engine
 from edgecount.work import Work
@@ -20,25 +20,36 @@ class Searched:
     search: Search
 
 
-def is_approximate(engine: Engine, distance: Distance, nodes: int, width: int) -> bool:
-    """`auto` stays exact up to about five seconds on two cores. Given distances always do."""
-    if distance == "given" or engine != "auto":
-        return distance != "given" and engine == "hnsw"
+def is_approximate(engine: Engine, nodes: int, width: int) -> bool:
+    """`auto` stays exact up to about five seconds on two cores."""
+    if engine != "auto":
+        return engine == "hnsw"
     return width > 12 and nodes >= 50_000 and nodes**2 * (width + 16) > 2e12
 
 
 def search_all(
     points: Floats, k: int, distance: Distance, engine: Engine, work: Work, ties: bool = True
 ) -> Searched:
-    """The k nearest of every distinct row, or all the others if there are fewer."""
-    distinct = collapse(points, distance, work.part(0, 0.03))
-    nodes, width = distinct.points.shape
-    k = min(k, nodes - 1)
-    if k and is_approximate(engine, distance, nodes, width):
-        distinct, cells = build_cells(distinct, distance, work.part(0.03, 0.25), ties)
-        found, recall = cells.search(k, work.part(0.25, 1))
-        return Searched(distinct, cells.index, Lists.of(found), Search("hnsw", recall))
-    distinct, index = build_tree(distinct, distance, work.part(0.03, 0.1), ties)
+    """The k nearest of every distinct row, or all the others if there are fewer.
+
+    Given distances are always searched exactly: reading the matrix once is the whole cost.
+    """
+    if distance == "given":
+        distinct = collapse(points, distance, work.part(0, 0.3))
+        return _exactly(distinct, flat_index(distinct.points, distance, ties), k, work.part(0.3, 1))
+    merged = merge_rows(points, distance, work.part(0, 0.03))
+    nodes = len(merged.first)
+    if nodes == 1 or not is_approximate(engine, nodes, points.shape[1]):
+        distinct, index = build_tree(merged, distance, work.part(0.03, 0.1), ties)
+        del merged  # under cosine it holds a copy of the data
+        return _exactly(distinct, index, k, work.part(0.1, 1))
+    distinct, cells = build_cells(merged, distance, work.part(0.03, 0.25), ties)
+    del merged
+    found, recall = cells.search(min(k, nodes - 1), work.part(0.25, 1))
+    return Searched(distinct, cells.index, Lists.of(found), Search("hnsw", recall))
+
+
+def _exactly(distinct: Distinct, index: Index, k: int, work: Work) -> Searched:
     barred = index.unbarred()
-    found = index.search(barred.label, k, barred, work.part(0.1, 1))
+    found = index.search(barred.label, min(k, len(barred.label) - 1), barred, work)
     return Searched(distinct, index, Lists.of(found), Search())

@@ -9,7 +9,7 @@ import numpy as np
 
 from edgecount.arrays import Floats, Indices
 from edgecount.graphs.boxes import Boxes, enclose, split_in_halves
-from edgecount.graphs.distinct import Distinct
+from edgecount.graphs.distinct import Distinct, Merged
 from edgecount.graphs.graph import Distance
 from edgecount.graphs.metrics import GIVEN, METRIC_CODES, read_only, separation, unit_vectors
 from edgecount.graphs.screen import errors_of, screens_by_products
@@ -93,14 +93,12 @@ class Index:
 
 
 def build_tree(
-    distinct: Distinct, distance: Distance, work: Work, ties: bool = True
+    merged: Merged, distance: Distance, work: Work, ties: bool
 ) -> tuple[Distinct, Index]:
-    """The nodes renumbered so that near ones are close together, and their index."""
-    if distance == "given":
-        return distinct, _flat_index(distinct.points, distance, ties)
-    leaf, lanes = _shape_for(distinct.points.shape[1])
-    order, boxes = split_in_halves(distinct.points, leaf, work)
-    distinct = distinct.renumbered(order, work.part(1, 1))
+    """The nodes, numbered so that near ones are close together, and their index."""
+    leaf, lanes = _shape_for(merged.points.shape[1])
+    rows, boxes = split_in_halves(merged.points, merged.first, leaf, work)
+    distinct = merged.arranged(rows, work.part(1, 1))
     enclose(distinct.points, boxes)
     space = space_of(distinct.points, distance, ties)
     return distinct, Index(space, boxes, np.zeros(1, np.int32), lanes)
@@ -111,11 +109,11 @@ def nearest_to_rows(
 ) -> Indices:
     """The k nearest other rows to each of a few `rows`, exactly and with nothing to build first."""
     points = read_only(unit_vectors(points) if distance == "cosine" else points)
-    index = _flat_index(points, distance, ties=False)
+    index = flat_index(points, distance, ties=False)
     return index.search(np.array(rows, dtype=np.int32), k, index.unbarred(), work).nearest
 
 
-def _flat_index(points: Floats, distance: Distance, ties: bool) -> Index:
+def flat_index(points: Floats, distance: Distance, ties: bool) -> Index:
     """An index in which every query looks at every point."""
     lanes = LANES if distance == "given" else WIDE_GROUP
     space = space_of(points, distance, ties)

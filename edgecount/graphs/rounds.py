@@ -9,7 +9,7 @@ from edgecount.graphs.boxes import Boxes
 from edgecount.graphs.lists import Lists, end_of_ties, length_of, link_at, neighbour_at
 from edgecount.graphs.metrics import LONGEST
 from edgecount.graphs.settle import edge_key, is_barred
-from edgecount.graphs.simd import entry, inlined, signed
+from edgecount.graphs.simd import entry, inlined, prefetch, signed
 from edgecount.graphs.state import BROKEN, Barred, Space
 
 
@@ -34,7 +34,10 @@ def _is_allowed(barred: Barred, node: int, other: int) -> bool:
 def advance(space: Space, lists: Lists, barred: Barred, offers: Offers, nodes: Indices) -> int:
     """Renew the nodes' offers from their lists. Moves those that have one to the front."""
     count = 0
-    for node in nodes:
+    for i, node in enumerate(nodes):
+        ahead = nodes[np.uint64(min(i + 16, len(nodes) - 1))]
+        prefetch(space.points, ahead * space.points.shape[1])
+        prefetch(lists.nearest, ahead * lists.nearest.shape[1])
         target = offers.target[np.uint32(node)]
         if target < 0 or barred.label[np.uint32(target)] == barred.label[np.uint32(node)]:
             target = _next_offer(space, lists, barred, offers, signed(np.uint32(node)))

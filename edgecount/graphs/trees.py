@@ -69,7 +69,7 @@ def grow_trees(
 
 def _list_length(trees: int, width: int) -> int:
     """Longer lists cost more to make, and leave less to search for."""
-    return 3 * trees + (3 if width <= 5 else 9)
+    return 3 * trees + (6 if width <= 5 else 9)
 
 
 def _sorted_set(codes: Longs) -> Longs:

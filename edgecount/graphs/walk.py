@@ -7,7 +7,7 @@ import numpy as np
 from edgecount.arrays import Floats, Indices
 from edgecount.graphs import screen, simd
 from edgecount.graphs.boxes import Boxes
-from edgecount.graphs.metrics import EUCLIDEAN
+from edgecount.graphs.metrics import EUCLIDEAN, GIVEN
 from edgecount.graphs.screen import INFINITY, Errors
 from edgecount.graphs.settle import add_doubt, is_barred, settle
 from edgecount.graphs.simd import LANES, choose, entry, inlined, integers, load, store
@@ -108,14 +108,37 @@ def _walk(
         elif live:
             for first in range(boxes.begin[box], boxes.end[box], LANES):
                 count = min(LANES, boxes.end[box] - first)
-                for slot in range(LANES):
-                    stage.rows[slot] = first + min(slot, count - 1)
-                screen.stage_rows(space, group, stage, scale, stage.rows)
-                waiting = live
-                while waiting:
-                    vector, waiting = simd.lowest_bit(waiting), waiting & waiting - 1
-                    if screen.fill_tile(space, group, stage, scale, vector):
-                        _admit(space, errors, barred, group, stage, doubts, k, vector, count)
+                _scan(space, errors, barred, group, stage, doubts, k, scale, live, first, count)
+
+
+@inlined
+def _scan(
+    space: Space,
+    errors: Errors,
+    barred: Barred,
+    group: Group,
+    stage: Stage,
+    doubts: Doubts,
+    k: int,
+    scale: float,
+    waiting: int,
+    first: int,
+    count: int,
+) -> None:
+    """Show up to 16 consecutive nodes to the waiting vectors, while the next 16 are fetched."""
+    for slot in range(LANES):
+        stage.rows[slot] = first + min(slot, count - 1)
+    screen.stage_rows(space, group, stage, scale, stage.rows)
+    width = space.points.shape[1] * (space.metric != GIVEN)
+    ahead, end = (first + LANES) * width, (first + 2 * LANES) * width
+    while waiting:
+        vector, waiting = simd.lowest_bit(waiting), waiting & waiting - 1
+        stop = min(ahead + width + 8, end)
+        while ahead < stop:
+            simd.prefetch(space.points, ahead)
+            ahead += 8
+        if screen.fill_tile(space, group, stage, scale, vector):
+            _admit(space, errors, barred, group, stage, doubts, k, vector, count)
 
 
 @inlined

@@ -83,10 +83,9 @@ def test_approximate_tree_is_connected_and_short(shape):
 
 
 def test_auto_is_approximate_only_for_large_wide_data():
-    assert is_approximate("auto", "euclidean", 500_000, 128)
-    assert not is_approximate("auto", "euclidean", 20_000, 384)
-    assert not is_approximate("auto", "euclidean", 10_000_000, 3)
-    assert not is_approximate("hnsw", "given", 5000, 5000)
+    assert is_approximate("auto", 500_000, 128)
+    assert not is_approximate("auto", 20_000, 384)
+    assert not is_approximate("auto", 10_000_000, 3)
 
 
 def test_any_array_layout():
