@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edgecount.arrays import Floats, Indices
+from edgecount.arrays import Floats, Indices, Longs
 from edgecount.errors import InvalidInput
 from edgecount.graphs.distinct import Distinct, row_spans
 from edgecount.graphs.engines import search_all
@@ -85,12 +85,15 @@ def mst_graph(
     3.0
     """
     matrix, work = _checked(points, k, metric, engine), Work.start(threads, progress)
-    distinct, source, target, search = grow_trees(matrix, int(k), metric, engine, work, False)
-    count = len(source) + len(matrix) - len(distinct.counts)
+    distinct, codes, search = grow_trees(matrix, int(k), metric, engine, work.part(0, 0.95), False)
+    start, rows = _members(distinct)
+    count = len(codes) + len(rows) - len(distinct.counts)
     edges, lengths = np.empty((count, 2), np.int32), np.zeros(count)
-    _name_edges(
-        distinct.points, METRIC_CODES[metric], source, target, *_members(distinct), edges, lengths
+    source = distinct.points, METRIC_CODES[metric], start, rows, codes
+    work.part(0.95, 1).map(
+        lambda span: _name_edges(*source, edges, lengths, *span), row_spans(edges, len(codes))
     )
+    _hang_copies(start, rows, edges[len(codes) :])
     return SpanningEdges(edges, in_units_of(metric, lengths), Search(search.engine, search.recall))
 
 
@@ -165,20 +168,25 @@ def _spell_out(
 def _name_edges(
     points: Floats,
     metric: int,
-    source: Indices,
-    target: Indices,
     start: Indices,
     rows: Indices,
+    codes: Longs,
     edges: Indices,
     lengths: Floats,
+    begin: int,
+    end: int,
 ) -> None:
-    for edge in range(len(source)):
-        u, v = signed(source[edge]), signed(target[edge])
+    for edge in range(begin, end):
+        u, v = codes[edge] >> 32, codes[edge] & 0xFFFFFFFF
         a, b = rows[start[u]], rows[start[v]]
         edges[edge, 0], edges[edge, 1] = min(a, b), max(a, b)
         lengths[edge] = separation(points, metric, u, v)
-    edge = len(source)
-    for node in range(len(points)):
+
+
+@entry
+def _hang_copies(start: Indices, rows: Indices, edges: Indices) -> None:
+    edge = 0
+    for node in range(len(start) - 1):
         for place in range(start[node] + 1, start[node + 1]):
             edges[edge, 0], edges[edge, 1] = rows[start[node]], rows[place]
             edge += 1

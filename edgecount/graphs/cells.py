@@ -23,6 +23,7 @@ TARGET_RECALL = 0.98
 LEAST_CANDIDATES, MOST_CANDIDATES = 2048, 100_000
 """Per row. Between them, the search takes as many as reach the target on sampled rows."""
 
+_WORTH_REACHING = 0.99
 _ROWS_PER_CELL = 256
 _TRAINING_ROWS_PER_CELL = 24
 _TRAINING_ROUNDS = 2
@@ -72,7 +73,10 @@ class Cells:
             cost = np.full(len(probes), MOST_CANDIDATES)
             cost[probes[home]] = before[home]
             needed.append(cost[cells])
-        return min(int(np.quantile(needed, TARGET_RECALL, method="higher")), MOST_CANDIDATES)
+        # The last few reachable neighbours can cost more than all the rest, so they are let go.
+        reachable = np.mean(np.less(needed, MOST_CANDIDATES))
+        share = min(TARGET_RECALL, _WORTH_REACHING * float(reachable))
+        return int(np.quantile(needed, share, method="lower"))
 
 
 def build_cells(
@@ -133,9 +137,9 @@ def _train(sample: Singles, count: int, work: Work) -> Singles:
 def _route(centres: Singles, rows: int, fetch: Callable[[slice], Singles], work: Work) -> Indices:
     """The cell of each row. The index is built on one thread; its queries are repeatable on any."""
     router = hnswlib.Index("l2", centres.shape[1])
-    router.init_index(len(centres), M=16, ef_construction=100, random_seed=0)
+    router.init_index(len(centres), M=48, ef_construction=128, random_seed=0)
     router.add_items(centres, num_threads=1)
-    router.set_ef(16)
+    router.set_ef(24)
 
     def route(span: tuple[int, int]) -> Indices:
         cells, _ = router.knn_query(fetch(slice(*span)), num_threads=1)

@@ -16,27 +16,27 @@ from edgecount.graphs.boruvka import Forest
 from edgecount.graphs.distinct import Distinct
 from edgecount.graphs.engines import search_all
 from edgecount.graphs.graph import Distance, Graph, Search
-from edgecount.graphs.lists import offsets
+from edgecount.graphs.simd import entry
 from edgecount.options import Engine
 from edgecount.work import Work
 
 
 class Trees(NamedTuple):
     distinct: Distinct
-    source: Indices
-    target: Indices
-    """The edges, from the lower node to the higher, in order."""
+    edges: Longs
+    """As `lower << 32 | higher`, in no order. Where ties are kept, an edge may come twice."""
     search: Search
 
 
 def spanning_trees(points: Floats, k: int, distance: Distance, engine: Engine, work: Work) -> Graph:
-    distinct, source, target, search = grow_trees(points, k, distance, engine, work)
+    distinct, edges, search = grow_trees(points, k, distance, engine, work)
     counts = distinct.counts
+    start, target = _adjacency(edges, len(counts))
     if len(counts) < len(points):
-        weight, inner = 1 / counts[source] / counts[target], np.where(counts > 1, 2 / counts, 0.0)
+        weight = 1 / np.repeat(counts, np.diff(start)) / counts[target]
+        inner = np.where(counts > 1, 2 / counts, 0.0)
     else:
         weight, inner = np.empty(0), np.zeros(len(counts))
-    start = _starts(source, len(counts))
     return Graph(distinct.node_of_row, counts, start, target, weight, inner, search)
 
 
@@ -52,30 +52,37 @@ def grow_trees(
     listed = _list_length(k, points.shape[1])
     searched = search_all(points, listed, distance, engine, work.part(0, 0.6), ties)
     edges, broken = np.empty(0, np.int64), False
-    source = target = edges.astype(np.int32)
     for tree in range(k):
-        start = _starts(source, len(searched.distinct.counts)) if tree else edges
-        part = work.part(0.6, 1).part(tree / k, (tree + 1) / k)
-        forest = Forest(searched, start, target, part)
+        taken = _adjacency(edges, len(searched.distinct.counts) if tree else 0)
+        forest = Forest(searched, *taken, work.part(0.6, 1).part(tree / k, (tree + 1) / k))
         added = forest.grow()
         if len(added) == 0:
             break
-        edges = _sorted_set(np.concatenate([edges, added]))
-        source, target = (edges >> 32).astype(np.int32), edges.astype(np.int32)
+        edges = np.concatenate([edges, added]) if tree else added
         broken |= forest.ties_broken
     work.report(1)
-    return Trees(searched.distinct, source, target, replace(searched.search, ties_broken=broken))
+    return Trees(searched.distinct, edges, replace(searched.search, ties_broken=broken))
 
 
 def _list_length(trees: int, width: int) -> int:
     """Longer lists cost more to make, and leave less to search for."""
-    return 3 * trees + (6 if width <= 5 else 9)
+    return 3 * trees + (5 if width <= 2 else 3 if width <= 5 else 9)
 
 
-def _sorted_set(codes: Longs) -> Longs:
-    codes.sort()
-    return codes.compress(np.append(True, codes[1:] != codes[:-1]))
+def _adjacency(edges: Longs, nodes: int) -> tuple[Longs, Indices]:
+    """A graph's `start` and `target`. Sorts the edges in place."""
+    edges.sort()
+    start, target = np.zeros(nodes + 1, np.int64), np.empty(len(edges), np.int32)
+    _list_once(edges, start, target)
+    return start, target[: start[-1]]
 
 
-def _starts(source: Indices, nodes: int) -> Longs:
-    return offsets(np.bincount(source, minlength=nodes))
+@entry
+def _list_once(edges: Longs, start: Longs, target: Indices) -> None:
+    count, previous = 0, -1
+    for edge in edges:
+        target[count] = edge & 0xFFFFFFFF
+        count += edge != previous
+        start[(edge >> 32) + 1], previous = count, edge
+    for node in range(1, len(start)):
+        start[node] = max(start[node], start[node - 1])
