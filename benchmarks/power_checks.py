@@ -37,7 +37,7 @@ def default(model: dict, n1: int, n2: int) -> dict:
 
 
 MODELS = {
-    "scale in a box, d = 5": request(normal("scale", 5, 1, 0.66, truncation=BOX), 800, 400, "directed", 2),
+    "scale in a box, d = 5": request(normal("scale", 5, 0.7, 1, truncation=BOX), 800, 400, "directed", 2),
     "shift in a ball, d = 10": request(normal("location", 10, 0.3, 0.55, truncation=BALL), 700, 500, "max", 3),
     "scale in a ball, d = 3": request(normal("scale", 3, 1, 1.45, truncation=BALL), 400, 300, "weighted", 2, "mst"),
     "scale, d = 100": request(normal("scale", 100, 1, 1.015), 900, 300, "difference", 2),

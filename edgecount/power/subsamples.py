@@ -21,7 +21,7 @@ from edgecount.errors import InvalidInput
 from edgecount.graph_source import GraphSource
 from edgecount.inference.decide import decide
 from edgecount.options import TestOptions
-from edgecount.power.cost import ONE_SIDED, draw_seconds
+from edgecount.power.cost import ONE_SIDED, draw_seconds, uses_graph
 from edgecount.power.dataset import stream
 from edgecount.power.spec import fits
 from edgecount.power.tally import Z_95, Estimate
@@ -36,6 +36,12 @@ _SECONDS_PER_SUBSAMPLE = 0.1
 _LARGEST_SCORE = 3.1
 _LARGEST_MEAN_SCORE = 2.0
 _TRIAL_SUBSAMPLES = 16
+# Measured on shifts, scale changes, correlations and clumps, from 30 to 2,000 rows. The limit is
+# 1/2, but small shifts grow faster, and so do those of tests whose k grows with the sample.
+_FIXED_K_EXPONENTS = (0.35, 0.6, 0.95)
+_OTHER_EXPONENTS = (0.5, 0.85, 1.2)
+# Scores are capped and a little skewed, so their mean is below the shift that gives the power.
+_UNDERSTATED = 1.08
 
 
 @dataclass(frozen=True)
@@ -50,8 +56,7 @@ class Evidence:
     subsamples: int
 
     def power(self, n1: int, n2: int) -> Estimate:
-        ratio = _effective(n1, n2) / _effective(self.n1, self.n2)
-        slow, usual, fast = (ratio**exponent for exponent in self._exponents())
+        slow, usual, fast = self._growth(_effective(n1, n2) / _effective(self.n1, self.n2))
         # Only a one-sided test can be biased; any other has power alpha at least.
         floor = -math.inf if self.test.chosen_statistic in ONE_SIDED else 0.0
         shift = max(self.shift, floor)
@@ -59,8 +64,13 @@ class Evidence:
         ends = min(low * slow, low * fast), max(high * slow, high * fast)
         return Estimate(*(self._power(value) for value in (shift * usual, *ends)))
 
-    def _exponents(self) -> tuple[float, float, float]:
-        return (0.4, 0.55, 0.8) if self.test.chosen_statistic in ONE_SIDED else (0.5, 0.75, 0.95)
+    def _growth(self, ratio: float) -> list[float]:
+        """The least, usual and greatest factor from the mean score to the shift at another size."""
+        test = self.test
+        fixed_k = uses_graph(test) and (test.kind != "knn" or test.graph.k is not None)
+        exponents = _FIXED_K_EXPONENTS if fixed_k else _OTHER_EXPONENTS
+        least, usual, greatest = (ratio**exponent for exponent in exponents)
+        return [min(least, greatest), _UNDERSTATED * usual, _UNDERSTATED**2 * max(least, greatest)]
 
     def _power(self, shift: float) -> float:
         if shift == 0:
