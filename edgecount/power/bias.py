@@ -1,14 +1,12 @@
 """Warn when a test rejects less often under the model than with no difference at all."""
 
-import math
-
 from edgecount.notice import Notice
 from edgecount.options import TestOptions
 from edgecount.power.cost import uses_graph
 from edgecount.power.estimate import estimate_power
 from edgecount.power.names import name_test
 from edgecount.power.results import Limit
-from edgecount.power.spec import Design, PowerSpec
+from edgecount.power.spec import Design, PowerSpec, too_few_labellings
 from edgecount.power.tally import Estimate
 from edgecount.power.theory.thresholds import CRITICAL_DIMENSION
 from edgecount.work import Work
@@ -18,14 +16,12 @@ def bias_warnings(
     spec: PowerSpec, design: Design, estimate: Estimate, limit: Limit, work: Work
 ) -> list[Notice]:
     test = spec.test
-    if min(design.n1, design.n2) < 20:
-        ways = math.comb(design.n1 + design.n2, design.n1)
-        if ways * test.alpha < 1 and test.calibration != "asymptotic" and estimate.power == 0:
-            message = (
-                f"There are only {ways:,} ways to relabel samples of these sizes, so no p-value "
-                f"can reach alpha = {test.alpha:g}. More rows are needed."
-            )
-            return [Notice("too_few_rows", message)]
+    if too_few_labellings(test, design.n1, design.n2) and estimate.power == 0:
+        message = (
+            "There are too few ways to relabel samples of these sizes for any p-value to reach "
+            f"alpha = {test.alpha:g}. More rows are needed."
+        )
+        return [Notice("too_few_rows", message)]
     below = estimate.high < test.alpha
     bad = limit.direction == "bad" and design.model.dimension >= CRITICAL_DIMENSION
     if not (bad or (below and limit.separation > 1e-12)):
@@ -53,7 +49,7 @@ def bias_warnings(
 
 
 def _other_test(test: TestOptions) -> TestOptions:
-    """The same graph under `max`, or else the default test."""
+    """The same graph under `max`, or else the default graph."""
     if uses_graph(test) and test.kind in ("knn", "mst") and test.chosen_statistic != "max":
         return test.model_copy(update={"statistic": "max"})
     return TestOptions(alpha=test.alpha, scale=test.scale, metric=test.metric, statistic="max")

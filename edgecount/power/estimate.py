@@ -86,4 +86,6 @@ def _draws_wanted(tally: Tally, precision: float, versus: float | None) -> int:
     if estimate.reach <= goal:
         return tally.draws
     growth = (estimate.reach**2 - tally.allowance**2) / (goal**2 - tally.allowance**2)
-    return min(2 * math.ceil(tally.draws * min(1.05 * growth, 4) / 2), MAX_DRAWS)
+    # With few draws Student's quantile is large, and overstates how many more are needed.
+    growth = min(1.05 * growth, 4 if tally.draws >= 12 else 1.5)
+    return min(2 * math.ceil(tally.draws * growth / 2), MAX_DRAWS)

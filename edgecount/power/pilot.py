@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from edgecount.notice import Notice
+from edgecount.power.cost import ONE_SIDED
 from edgecount.power.curves import curve_of, settings_along
 from edgecount.power.names import name_test
 from edgecount.power.results import Curve, PowerResult, Solution
 from edgecount.power.spec import MAX_ROWS, CurveSpec, PowerSpec, check_sizes, split_rows
-from edgecount.power.subsamples import Evidence, Pilot
-from edgecount.power.tally import Estimate
+from edgecount.power.subsamples import FEWEST_UNITS, Evidence, Pilot
+from edgecount.power.tally import Z_95, Estimate
 from edgecount.samples.pooled import Pooled
 from edgecount.work import Work
 
@@ -44,7 +45,7 @@ def predict_from_pilot(spec: PowerSpec, pooled: Pooled, work: Work) -> PowerResu
         limit=None,
         solution=solution,
         curves=curves,
-        warnings=[*pooled.warnings, *_warnings(estimate, spec.test.alpha)],
+        warnings=[*pooled.warnings, *_warnings(evidence)],
     )
 
 
@@ -64,7 +65,10 @@ def _curve(
 
 def _solve(spec: PowerSpec, evidence: Evidence, n1: int, n2: int) -> Solution:
     assert spec.target_power is not None
-    target, sizes = spec.target_power, range(4, (spec.max_rows or MAX_ROWS) + 1)
+    target, sizes = (
+        spec.target_power,
+        range(FEWEST_UNITS, max(spec.max_rows or MAX_ROWS, FEWEST_UNITS) + 1),
+    )
 
     def first_size(read: Callable[[Estimate], float]) -> int | None:
         place = bisect_left(
@@ -75,7 +79,7 @@ def _solve(spec: PowerSpec, evidence: Evidence, n1: int, n2: int) -> Solution:
     fewest, usual = first_size(lambda one: one.high), first_size(lambda one: one.power)
     most = first_size(lambda one: one.low)
     solution = Solution("sample_size", target, "unreachable", "")
-    if evidence.power(n1, n2).low <= spec.test.alpha:
+    if evidence.power(*split_rows(MAX_ROWS, n1, n2)).low <= spec.test.alpha:
         best_case = f" It rules out fewer than {fewest:,} rows in all." if fewest else ""
         message = (
             "The target is unreachable as far as this pilot can tell: it is compatible with no "
@@ -104,14 +108,15 @@ def _solve(spec: PowerSpec, evidence: Evidence, n1: int, n2: int) -> Solution:
     )
 
 
-def _warnings(estimate: Estimate, alpha: float) -> list[Notice]:
-    if estimate.high < alpha:
+def _warnings(evidence: Evidence) -> list[Notice]:
+    reach = Z_95 * evidence.error
+    if evidence.shift < -reach and evidence.test.chosen_statistic in ONE_SIDED:
         message = (
             "The test is biased against the difference in this pilot: it rejects less often than "
             "with no difference at all. Statistic 'max' looks both ways and has no such bias."
         )
         return [Notice("biased_test", message)]
-    if estimate.low <= alpha:
+    if evidence.shift <= reach:
         message = (
             "The pilot is compatible with no difference, so the power may be as low as alpha at "
             "any size. Rely on the interval, not on the single figure."

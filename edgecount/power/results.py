@@ -137,7 +137,7 @@ class PowerResult:
     power_interval: list[float]
     n1: int
     n2: int
-    """The sizes that `power` is for: as given, else the solution's, else the last ones tried."""
+    """The sizes that `power` is for: as given, else the solution's, else about 1,000 in all."""
     test: str
     alpha: float
     method: Literal[Method, "pilot"]

@@ -21,7 +21,10 @@ _MOST_RUNGS = 120
 
 
 def solve(spec: PowerSpec, model: ModelSpec, work: Work) -> tuple[Solution, Design]:
-    """The solution without its power, and the design at which the search ended."""
+    """The solution without its power, and the design that it stands for.
+
+    With no solution and no given sizes, the design has about 1,000 rows, which is quick to report.
+    """
     assert spec.target_power is not None and spec.unknown is not None
     sizing = spec.unknown == "sample_size"
     unsolved = Solution(spec.unknown, spec.target_power, "unreachable", "")
@@ -33,8 +36,7 @@ def solve(spec: PowerSpec, model: ModelSpec, work: Work) -> tuple[Solution, Desi
 
     rungs = _size_ladder(spec, model) if sizing else _effect_ladder(spec, model)
     if not rungs:
-        given = Design(model, *spec.ratio) if spec.n1 else design_at(_sizes(spec, model)[0])
-        return replace(unsolved, message=_hopeless(spec, model)), given
+        return replace(unsolved, message=_hopeless(spec, model)), _fallback(spec, model)
     search = Search(_evaluator(spec, design_at, work), spec.target_power, whole=sizing)
     crossing = search.first_crossing(rungs)
     points = [CurvePoint(at, one.power, one.interval) for at, one in sorted(search.tried.items())]
@@ -44,10 +46,17 @@ def solve(spec: PowerSpec, model: ModelSpec, work: Work) -> tuple[Solution, Desi
         dip = " The power is not monotone: on the way it falls below alpha."
     if crossing is None:
         message = _exhausted(spec, points) + dip
-        return replace(unsolved, message=message), design_at(rungs[-1])
+        return replace(unsolved, message=message), _fallback(spec, model)
     design = design_at(crossing.value)
     solution = _solved(unsolved, design, crossing)
     return replace(solution, message=solution.message + dip), design
+
+
+def _fallback(spec: PowerSpec, model: ModelSpec) -> Design:
+    if spec.n1 is not None:
+        return Design(model, *spec.ratio)
+    rows = min(_sizes(spec, model), key=lambda rows: abs(rows - 1000))
+    return Design(model, *split_rows(rows, *spec.ratio))
 
 
 def _evaluator(

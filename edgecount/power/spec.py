@@ -13,6 +13,7 @@ from edgecount.options import MAX_NEIGHBOURS, Options, Seed, TestOptions
 from edgecount.power.cost import draw_seconds, method_for, refuse_cost, uses_graph
 from edgecount.power.model import Dimension, ModelSpec, Number
 
+DEFAULT_PRECISION = 0.02
 MAX_ROWS = 10_000_000
 MAX_VALUES = 100_000_000
 MAX_EDGES = 100_000_000
@@ -57,7 +58,7 @@ def check_sizes(test: TestOptions, n1: int, n2: int, dimension: int) -> None:
             f"{MAX_VALUES:,} values, so lower the sizes or the dimension"
         )
     test.check_size(n1, n2, dimension)
-    if rows * (test.graph.k or 1) > MAX_EDGES:
+    if uses_graph(test) and rows * test.k_for(rows) > MAX_EDGES:
         raise InvalidInput(f"the graph would have over {MAX_EDGES:,} edges; lower k or the sizes")
 
 
@@ -67,6 +68,12 @@ def fits(test: TestOptions, n1: int, n2: int, dimension: int) -> bool:
     except InvalidInput:
         return False
     return True
+
+
+def too_few_labellings(test: TestOptions, n1: int, n2: int) -> bool:
+    """Whether even the most extreme relabelling has a p-value above alpha."""
+    permuted = test.calibration != "asymptotic"
+    return permuted and min(n1, n2) < 20 and math.comb(n1 + n2, n1) * test.alpha < 1
 
 
 def with_k(test: TestOptions, k: int) -> TestOptions:
@@ -106,7 +113,7 @@ class PowerSpec(Options):
     """Rows of x. It may be left out with pilot samples, or when solving for the sample size."""
     n2: Size | None = None
     test: TestOptions = TestOptions()
-    precision: Annotated[float, Field(ge=0.001, le=0.25, strict=True)] = 0.02
+    precision: Annotated[float, Field(ge=0.001, le=0.25, strict=True)] = DEFAULT_PRECISION
     """Data sets are added until the 95% interval reaches no further than this from the power."""
     target_power: Annotated[float, Field(gt=0, le=0.999, strict=True)] | None = None
     """Solve for the smallest sample size or effect that has this power."""

@@ -23,7 +23,7 @@ from edgecount.inference.decide import decide
 from edgecount.options import TestOptions
 from edgecount.power.cost import ONE_SIDED, draw_seconds, uses_graph
 from edgecount.power.dataset import stream
-from edgecount.power.spec import fits
+from edgecount.power.spec import fits, too_few_labellings
 from edgecount.power.tally import Z_95, Estimate
 from edgecount.power.threads import work_through
 from edgecount.samples.pooled import Pooled, Units
@@ -54,14 +54,21 @@ class Evidence:
     shift: float
     error: float
     subsamples: int
+    capped: bool
+    """True if even the smallest subsamples reach the top of the scale: `shift` is then too low."""
 
     def power(self, n1: int, n2: int) -> Estimate:
+        if too_few_labellings(self.test, n1, n2):
+            return Estimate(0.0, 0.0, 0.0)
         slow, usual, fast = self._growth(_effective(n1, n2) / _effective(self.n1, self.n2))
         # Only a one-sided test can be biased; any other has power alpha at least.
         floor = -math.inf if self.test.chosen_statistic in ONE_SIDED else 0.0
         shift = max(self.shift, floor)
         low, high = max(shift - Z_95 * self.error, floor), shift + Z_95 * self.error
-        ends = min(low * slow, low * fast), max(high * slow, high * fast)
+        ends = (
+            min(low * slow, low * fast),
+            math.inf if self.capped else max(high * slow, high * fast),
+        )
         return Estimate(*(self._power(value) for value in (shift * usual, *ends)))
 
     def _growth(self, ratio: float) -> list[float]:
@@ -120,7 +127,8 @@ class Pilot:
         scores = self._scores(test, taken, seed, range(len(trial), len(trial) + count), work)
         error = max(float(scores.std()), 1.0) * math.sqrt(share + 1 / count)
         rows1, rows2 = (taken * self._rows_per_unit).tolist()
-        return Evidence(test, rows1, rows2, float(scores.mean()), error, count)
+        capped = bool(trial.mean() >= _LARGEST_MEAN_SCORE)
+        return Evidence(test, rows1, rows2, float(scores.mean()), error, count, capped)
 
     def _shrinking(self, test: TestOptions, n1: int, n2: int) -> list[Floats]:
         """Units to take from each sample, from the most that are affordable to the fewest."""

@@ -47,6 +47,11 @@ def test_a_clear_difference_extrapolates_upwards():
     assert [point.value for point in result.curves[1].points] == [1, 2, 4, 8, 16, 30]
 
 
+def test_samples_far_apart_may_have_full_power_at_the_smallest_sizes():
+    assert covers(predict_power(**pilot(5, 200, 20.0), n1=5, n2=5), 1)
+    assert predict_power(**pilot(5, 200, 20.0), n1=2, n2=3).power == 0
+
+
 def test_a_biased_test_shows_in_a_pilot():
     test = QUICK | {"statistic": "directed"}
     result = predict_power(**pilot(3, 1000, spread=0.85, dimension=20), n1=100, n2=100, test=test)

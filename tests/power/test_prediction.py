@@ -99,7 +99,8 @@ def test_the_sample_size_matches_the_exact_answer():
     solution = result.solution
     assert (solution.status, solution.n1, solution.n2) == ("solved", result.n1, result.n2)
     assert solution.n1 == pytest.approx(exact, rel=0.06)
-    assert solution.interval[0] <= 2 * exact <= solution.interval[1]
+    low, high = solution.interval
+    assert low < solution.n1 + solution.n2 < high < 1.15 * low
 
 
 @pytest.mark.parametrize("given", [1e-4, 50])
@@ -108,6 +109,14 @@ def test_the_smallest_effect_matches_the_exact_answer(given):
     solution = predict_power(asked, model=normal("location", 3, 0, given)).solution
     assert hotelling_power(60, 40, solution.theta2[0]) == pytest.approx(0.8, abs=0.03)
     assert solution.theta2[0] == pytest.approx(given * solution.effect)
+
+
+def test_the_size_search_starts_where_the_test_can_run():
+    test = {"graph": {"kind": "mst", "k": 5}}
+    solution = predict_power(
+        model=normal("location", 3, 0, 3), test=test, target_power=0.8
+    ).solution
+    assert 10 <= solution.n1 + solution.n2 <= 20
 
 
 def test_the_solver_crosses_the_dip_of_a_bad_direction():

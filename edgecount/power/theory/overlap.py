@@ -1,5 +1,6 @@
 """Integrals over both densities, as averages over a sample of the pooled density."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,9 +10,12 @@ from scipy.special import expit, logit
 from edgecount.arrays import Floats
 from edgecount.power.families.pair import Pair
 
+_FEWEST_ROWS = 8192
+
 
 def integration_rows(dimension: int) -> int:
-    return min(max(2**20 // dimension, 1000), 2**15)
+    """As many rows as fit in a few megabytes."""
+    return min(max(2**20 // dimension, 256), 2**15)
 
 
 @dataclass(frozen=True)
@@ -24,17 +28,19 @@ class Overlap:
 
     @classmethod
     def of(cls, pair: Pair, p: float, dimension: int) -> Self:
-        half = integration_rows(dimension) // 2
-        pi = expit(pair.log_ratio(pair.sample(half, half, np.random.default_rng(0))) + logit(p))
-        weights = np.repeat([p / half, (1 - p) / half], half)
+        half, rng = integration_rows(dimension) // 2, np.random.default_rng(0)
+        blocks = math.ceil(_FEWEST_ROWS / (2 * half))
+        ratios = [pair.log_ratio(pair.sample(half, half, rng)) for _ in range(blocks)]
+        pi = expit(np.concatenate(ratios) + logit(p))
+        weights = np.tile(np.repeat([p, 1 - p], half), blocks) / (half * blocks)
         # pi has mean p exactly. Tilting the weights to match removes the first-order noise.
-        centred = pi - weights @ pi
-        if (variance := weights @ centred**2) > 1e-24:
-            weights *= 1 + (p - weights @ pi) * centred / variance
+        mean = np.sum(weights * pi)
+        if (variance := np.sum(weights * (pi - mean) ** 2)) > 1e-24:
+            weights *= 1 + (p - mean) * (pi - mean) / variance
         return cls(p, pi, weights)
 
     def mean(self, values: Floats) -> float:
-        return float(self.weights @ values)
+        return float(np.sum(self.weights * values))
 
     @property
     def separation(self) -> float:
