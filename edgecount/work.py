@@ -1,7 +1,7 @@
 """The threads that a computation may use, and where it reports progress."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -47,15 +47,19 @@ class Work:
 
     def map(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
         """Apply `function` on the threads, keeping order and reporting after each item."""
-        threaded = self.threads > 1 and len(items) > 1
+        if self.threads == 1 or len(items) < 2:
+            return self._collect(map(function, items), len(items))
         pool = ThreadPoolExecutor(self.threads)
-        outcomes = []
         try:
-            for outcome in pool.map(function, items) if threaded else map(function, items):
-                outcomes.append(outcome)
-                self.report(len(outcomes) / len(items))
+            return self._collect(pool.map(function, items), len(items))
         finally:
             pool.shutdown(cancel_futures=True)
+
+    def _collect(self, stream: Iterator[Outcome], total: int) -> list[Outcome]:
+        outcomes = []
+        for outcome in stream:
+            outcomes.append(outcome)
+            self.report(len(outcomes) / total)
         return outcomes
 
 

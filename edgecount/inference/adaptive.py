@@ -47,7 +47,7 @@ INGREDIENTS = (
 )
 _EDGE_SUMS = 5
 """n1, and two sums for each of the two graphs."""
-_GRAM_ROWS = 128
+_GRAM_ROWS = 64
 
 
 class AdaptiveTest(EdgeTest):
@@ -82,12 +82,9 @@ class AdaptiveTest(EdgeTest):
     def measure(self, bits: Words) -> Floats:
         """The edge sums, and then each other part as a squared standard score or a sum of them."""
         edge_sums = self.layout.edge_sums(bits, self._graphs)
-        features, n1, rows = self._features, edge_sums[0], self.shape.rows
-        squares = sum_columns(bits, features.table, self.layout.node_of_place)
-        squares -= np.outer(self._means, n1)
-        squares *= squares
-        squares *= self._precision[:, None]
-        means, shapes, covariance = self._blocks
+        sums = sum_columns(bits, self._features.table, self.layout.node_of_place)
+        squares = _squared_scores(sums, edge_sums[0], self.shape.rows, self._means, self._precision)
+        features, (means, shapes, covariance) = self._features, self._blocks
         parts = [
             *squares[: len(SINGLES)],
             means.total(squares[features.linear]),
@@ -96,7 +93,7 @@ class AdaptiveTest(EdgeTest):
             shapes.total(squares[features.shape]),
             covariance.total(squares[features.products]),
         ]
-        return np.vstack([edge_sums, parts * ratio(rows * (rows - 1.0), n1 * (rows - n1))])
+        return np.array(edge_sums + parts)
 
     def _surprise(self, labellings: Labellings) -> Floats:
         """-log p of each part, as (parts, labellings)."""
@@ -184,6 +181,20 @@ def _largest_square(square: Floats, among: int = 1) -> Floats:
 
 
 @kernel
+def _squared_scores(sums: Floats, n1: Floats, rows: int, means: Floats, precision: Floats) -> Floats:
+    """In place. A sum over n1 of N rows has variance n1 n2 / (N)_2 times the sum of squares."""
+    factor = np.empty(len(n1))
+    for lane in range(len(n1)):
+        factor[lane] = rows * (rows - 1.0) / max(n1[lane] * (rows - n1[lane]), 1)
+    for column in range(len(sums)):
+        row = sums[column]
+        for lane in range(len(n1)):
+            deviation = row[lane] - means[column] * n1[lane]
+            row[lane] = deviation * deviation * precision[column] * factor[lane]
+    return sums
+
+
+@kernel
 def _column_moments(table: Shorts, counts: Indices) -> tuple[Floats, Floats]:
     """Over all rows, each column's mean and its sum of squared deviations."""
     totals, squares = np.zeros(table.shape[1]), np.zeros(table.shape[1])
@@ -193,4 +204,7 @@ def _column_moments(table: Shorts, counts: Indices) -> tuple[Floats, Floats]:
             totals[column] += counts[node] * change
             squares[column] += counts[node] * change * change
     rows = counts.sum()
-    return table[0] + totals / rows, squares - totals * totals / rows
+    for column in range(table.shape[1]):
+        squares[column] -= totals[column] ** 2 / rows
+        totals[column] = table[0, column] + totals[column] / rows
+    return totals, squares

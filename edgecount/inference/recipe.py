@@ -1,5 +1,6 @@
 """How a row becomes features: clipped columns, their orthogonal polynomials, and a few directions."""
 
+import math
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -7,11 +8,14 @@ from numpy.typing import NDArray
 
 from edgecount.arrays import Floats, Indices
 from edgecount.inference.statistics import ratio
-from edgecount.jit import compiled
+from edgecount.graphs.simd import inlined
+from edgecount.jit import kernel
 
 Element = TypeVar("Element", bound=np.generic)
 
 _FITTED_ROWS = 2048
+_FITTED_CELLS = 1 << 16
+_FENCE_ROWS = 100
 _FENCE = 1.4
 """Interquartile ranges past the quartiles at which a column is clipped: 2.56 normal deviations."""
 _SHAPE_COLUMNS = 32
@@ -43,38 +47,73 @@ def sample_of(values: NDArray[Element], most: int = _FITTED_ROWS) -> NDArray[Ele
 
 
 def fit_recipe(points: Floats, rows: Indices) -> Recipe:
-    few = points[sample_of(rows)]
-    ordered = np.sort(few.T)
-    largest = np.maximum(np.abs(ordered[:, 0]), np.abs(ordered[:, -1]))
-    unit = np.ldexp(1.0, -np.maximum(np.frexp(largest)[1], -1000))
-    first, third = ordered[:, [len(few) // 4, -1 - len(few) // 4]].T * unit
-    # A column that is mostly one value has no fences to speak of.
-    reach = np.where(third > first, _FENCE * (third - first), 1e6)
-    low, high = first - reach, third + reach
-    z = np.clip(few * unit, low, high)
-    centre = z.mean(axis=0)
-    z -= centre
-    factor = np.where(ordered[:, 0] < ordered[:, -1], ratio(1.0, z.std(axis=0)), 1.0)
-    z *= factor
-    recurrence, radius = _fit_polynomials(z)
-    with_shape = points.shape[1] <= _SHAPE_COLUMNS
-    return Recipe(low, high, unit, centre, factor, recurrence, radius, _directions(z), with_shape)
+    columns = points.shape[1]
+    with_shape = columns <= _SHAPE_COLUMNS
+    most = min(_FITTED_ROWS, max(_FITTED_CELLS // columns, _FENCE_ROWS))
+    z = points[sample_of(rows, most)]
+    ordered = np.sort(sample_of(z, _FENCE_ROWS).T)
+    quarter = ordered.shape[1] // 4
+    fences = _standardise(z, ordered[:, quarter].copy(), ordered[:, -1 - quarter].copy())
+    recurrence, radius = _fit_polynomials(z, 3 if with_shape else 1)
+    return Recipe(*fences, recurrence, radius, _directions(z), with_shape)
 
 
-def _fit_polynomials(z: Floats) -> tuple[Floats, Floats]:
+@kernel
+def _standardise(
+    z: Floats, first: Floats, third: Floats
+) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """Clip, centre and scale in place, given the quartiles. Returns the first five of a Recipe."""
+    rows, columns = z.shape
+    low, high, unit = np.empty(columns), np.empty(columns), np.zeros(columns)
+    centre, factor = np.zeros(columns), np.zeros(columns)
+    for i in range(rows):
+        for j in range(columns):
+            unit[j] = max(unit[j], abs(z[i, j]))
+    for j in range(columns):
+        unit[j] = math.ldexp(1.0, -max(math.frexp(unit[j])[1], -1000))
+        # A column that is mostly one value has no fences to speak of.
+        reach = _FENCE * (third[j] * unit[j] - first[j] * unit[j]) or 1e6
+        low[j], high[j] = first[j] * unit[j] - reach, third[j] * unit[j] + reach
+    for i in range(rows):
+        for j in range(columns):
+            z[i, j] = min(max(z[i, j] * unit[j], low[j]), high[j]) - first[j] * unit[j]
+            centre[j] += z[i, j]
+            factor[j] += z[i, j] ** 2
+    for j in range(columns):
+        centre[j] /= rows
+        variance = factor[j] / rows - centre[j] ** 2
+        factor[j] = 1 / math.sqrt(variance) if variance > 0 else 1.0
+    for i in range(rows):
+        for j in range(columns):
+            z[i, j] = (z[i, j] - centre[j]) * factor[j]
+    for j in range(columns):
+        centre[j] += first[j] * unit[j]
+    return low, high, unit, centre, factor
+
+
+@kernel
+def _fit_polynomials(z: Floats, steps: int) -> tuple[Floats, Floats]:
     """Stieltjes' recurrence. A column with few values runs out of polynomials; the rest are 0."""
-    recurrence = np.zeros((3, 3, z.shape[1]))
-    before, current, length = np.ones(z.shape[1]), z, np.ones(z.shape[1])
-    for degree in range(3 if z.shape[1] <= _SHAPE_COLUMNS else 1):
-        centre = np.einsum("ij,ij,ij->j", z, current, current) / len(z)
-        following = (z - centre) * current - length * before
-        previous_length = length
-        length = np.sqrt(np.einsum("ij,ij->j", following, following) / len(z))
-        length[(length < _DEGENERATE) | ~current.any(axis=0)] = 0
-        recurrence[degree] = centre, previous_length, ratio(1.0, length)
-        before, current = current, following * recurrence[degree, 2]
-        if degree == 0:
-            radius = ratio(length, np.std(following.sum(axis=1)) + _DEGENERATE)
+    rows, columns = z.shape
+    recurrence, radius, powers = np.zeros((3, 3, columns)), np.zeros(columns), np.empty((4, columns))
+    for step in range(steps):
+        sums = np.zeros((3, columns))
+        for i in range(rows):
+            _raise(z[i], recurrence, powers)
+            for j in range(columns):
+                square = powers[step, j] ** 2
+                sums[0, j] += square
+                sums[1, j] += square * z[i, j]
+                sums[2, j] += square * z[i, j] ** 2
+        for j in range(columns):
+            before = 1.0 if step == 0 else 1 / max(recurrence[step - 1, 2, j], _DEGENERATE)
+            centre = sums[1, j] / rows
+            variance = sums[2, j] / rows - centre**2 - before**2
+            if sums[0, j] > 0 and variance > _DEGENERATE:
+                recurrence[step, 0, j], recurrence[step, 1, j] = centre, before
+                recurrence[step, 2, j] = 1 / math.sqrt(variance)
+                if step == 0:
+                    radius[j] = math.sqrt(variance) / columns**0.75 / 2
     return recurrence, radius
 
 
@@ -87,8 +126,7 @@ def _directions(z: Floats) -> Floats:
         basis = np.eye(columns)
     else:
         basis = z[np.arange(_DIRECTIONS) * rows // _DIRECTIONS].T
-        for _ in range(2):
-            basis = np.linalg.qr(z.T @ (z @ basis))[0]
+        basis = np.linalg.qr(z.T @ (z @ (z.T @ (z @ basis))))[0]
     projected = z @ basis
     variances, axes = np.linalg.eigh(projected.T @ projected / rows)
     usable = np.flatnonzero(variances > 1e-9)
@@ -98,17 +136,25 @@ def _directions(z: Floats) -> Floats:
     return np.ascontiguousarray((basis @ axes[:, usable] / np.sqrt(variances[usable] + 1e-3)).T)
 
 
-@compiled(inline="always")
+@inlined
 def polynomials(row: Floats, recipe: Recipe, powers: Floats) -> None:
     """Fill `powers` with each column's polynomials of degree 1 to 4."""
-    steps = recipe.recurrence
+    z = powers[0]
     for j in range(len(row)):
         clipped = min(max(row[j] * recipe.unit[j], recipe.low[j]), recipe.high[j])
-        z = (clipped - recipe.centre[j]) * recipe.factor[j]
-        second = steps[0, 2, j] * ((z - steps[0, 0, j]) * z - steps[0, 1, j])
-        third = steps[1, 2, j] * ((z - steps[1, 0, j]) * second - steps[1, 1, j] * z)
-        fourth = steps[2, 2, j] * ((z - steps[2, 0, j]) * third - steps[2, 1, j] * second)
-        powers[0, j], powers[1, j], powers[2, j], powers[3, j] = z, second, third, fourth
+        z[j] = (clipped - recipe.centre[j]) * recipe.factor[j]
+    _raise(z, recipe.recurrence, powers)
+
+
+@inlined
+def _raise(z: Floats, steps: Floats, powers: Floats) -> None:
+    for j in range(len(z)):
+        powers[0, j] = z[j]
+    for step in range(3 if len(z) <= _SHAPE_COLUMNS else 1):
+        a, b, c = steps[step, 0], steps[step, 1], steps[step, 2]
+        before, current, following = powers[max(step - 1, 0)], powers[step], powers[step + 1]
+        for j in range(len(z)):
+            following[j] = c[j] * ((z[j] - a[j]) * current[j] - b[j] * (before[j] if step else 1))
 
 
 def embed(distances: Floats, rows: Indices) -> Floats:

@@ -4,6 +4,8 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 
+from dataclasses import replace
+
 import numpy as np
 
 from edgecount.arrays import Flags, Floats, Indices, Longs, Words
@@ -11,6 +13,8 @@ from edgecount.inference.draws import draw
 from edgecount.inference.lanes import LANES, WORDS, pack
 from edgecount.samples.pooled import Units
 from edgecount.work import Work, spans
+
+_WORTH_THREADS = 250_000
 
 Measure = Callable[[Words], Floats]
 """Takes the lanes of a batch, and gives an array of (quantities, LANES)."""
@@ -49,6 +53,8 @@ class Relabellings:
         def run(batch: int) -> Floats:
             return np.stack([measure(bits) for bits in self._batch(batch)])
 
+        if len(self._groups) * self.total < _WORTH_THREADS:
+            work = replace(work, threads=1)
         batches = work.map(run, range(math.ceil(self.total / LANES)))
         return np.concatenate(batches, axis=-1)[..., : self.total]
 

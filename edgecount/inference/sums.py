@@ -4,6 +4,7 @@ import numpy as np
 
 from edgecount.arrays import Floats, Indices, Longs
 from edgecount.graphs.graph import Graph
+from edgecount.graphs.simd import LANES, entry, equal, inlined, integers, load, lowest_bit
 from edgecount.jit import kernel
 from edgecount.work import Work, spans
 
@@ -46,7 +47,7 @@ def _adjacent_sums(start: Longs, target: Indices, weight: Floats, totals: Floats
     return sums
 
 
-@kernel
+@entry
 def _add_squares(
     start: Longs,
     target: Indices,
@@ -56,26 +57,27 @@ def _add_squares(
     begin: int,
     end: int,
 ) -> None:
-    """(w_uv + w_vu)^2 is w_uv^2 + w_vu^2 and a cross term, which the lower node takes."""
+    """Of (w_uv + w_vu)^2, the edge u -> v takes w_uv (w_uv + w_vu)."""
     for node in range(begin, end):
         total = 0.0
-        for edge in range(start[node], start[node + 1]):
-            other = target[edge]
+        for edge in range(np.uint64(start[node]), np.uint64(start[node + 1])):
+            other = np.int64(np.uint32(target[edge]))
             forth = weight[edge] if len(weight) else 1.0
-            back = 0.0
-            if other > node:
-                place = _position(target, start[other], start[other + 1], np.int32(node))
-                if place:
-                    back = weight[start[other] + place - 1] if len(weight) else 1.0
-            total += forth * (forth + 2 * back) * totals[other]
+            place = _find(target, start[other], start[other + 1], node)
+            back = (weight[place] if len(weight) else 1.0) * (place >= 0)
+            total += forth * (forth + back) * totals[other]
         shares[node] += total * totals[node]
 
 
-@kernel
-def _position(target: Indices, begin: int, end: int, node: np.int32) -> int:
-    """Where `node` is in a list, from 1, or 0. With no early exit the loop is vectorised."""
-    place = 0
-    for edge in range(np.uint64(begin), np.uint64(end)):
+@inlined
+def _find(target: Indices, begin: int, end: int, node: int) -> int:
+    """Where `node` is in target[begin:end], or -1."""
+    wanted, place = integers(node), -1
+    while begin < end and begin + LANES <= len(target):
+        hits = equal(load(target, begin), wanted) & ((1 << min(end - begin, LANES)) - 1)
+        place = begin + lowest_bit(hits) if hits else place
+        begin += LANES
+    for edge in range(begin, end):
         if target[edge] == node:
-            place += int(np.int64(edge)) - begin + 1
+            place = edge
     return place
