@@ -56,7 +56,15 @@ def whole_test():
 
 def adaptive():
     print_header("rows x columns", "`max`, permuted", "`adaptive`", "ratio (target 2)")
-    sizes = [(300, 10), (300, 768), (3000, 300), (50_000, 10), (20_000, 384), (10**6, 2), (10**6, 4)]
+    sizes = [
+        (300, 10),
+        (300, 768),
+        (3000, 300),
+        (50_000, 10),
+        (20_000, 384),
+        (10**6, 2),
+        (10**6, 4),
+    ]
     for rows, columns in sizes:
         x, y = np.random.default_rng(0).normal(size=(2, rows // 2, columns))
         test = partial(two_sample_test, x, y, calibration="permutation", explain=False)

@@ -5,13 +5,13 @@ from functools import cached_property, partial
 from typing import Protocol, TypeVar
 
 from edgecount.arrays import Floats
-from edgecount.structures.build import build_structure
 from edgecount.fingerprint import code_version, fingerprint
 from edgecount.graphs.graph import Distance, Graph
 from edgecount.graphs.neighbours import Neighbours, find_neighbours
 from edgecount.graphs.trees import spanning_trees
 from edgecount.options import Engine, TestOptions
 from edgecount.packing import from_bytes, to_bytes
+from edgecount.structures.build import build_structure
 from edgecount.work import Work
 
 Built = TypeVar("Built", Graph, Neighbours)

@@ -70,9 +70,9 @@ def take_rows(pooled: Pooled, rows: Longs) -> Pooled:
         kept, unit_of_row = np.unique(units.unit_of_row[rows], return_inverse=True)
         strata = units.stratum_of_unit[kept]
         # A subject that is left in one group only joins the unpaired ones.
-        strata = np.where(np.bincount(strata)[strata] > 1, strata + 1, 0)
-        strata = np.unique(strata, return_inverse=True)[1]
-        units = Units(unit_of_row.astype(np.int32), strata.astype(np.int32), units.declared)
+        paired = np.where(np.bincount(strata)[strata] > 1, strata + 1, 0)
+        strata = np.unique(paired, return_inverse=True)[1].astype(np.int32)
+        units = Units(unit_of_row.astype(np.int32), strata, units.declared)
     given = pooled.distance == "given"
     return replace(
         pooled,

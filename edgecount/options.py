@@ -119,6 +119,8 @@ class TestOptions(Options):
         k, most = self.k_for(rows), {"matching": MAX_MATCHING_ROWS, "path": MAX_PATH_ROWS}
         if self.kind == "knn" and k >= rows:
             return f"graph.k = {k} must be below the {rows} pooled rows; lower k"
+        if self.kind == "mst" and k > rows // 2:
+            return f"graph.k = {k} trees do not fit {rows} rows; lower k to {rows // 2} or less"
         if self.kind == "delaunay":
             if columns not in MAX_DELAUNAY_ROWS:
                 widest = max(MAX_DELAUNAY_ROWS)

@@ -89,7 +89,8 @@ def _settle_dependence(pooled: Pooled, options: TestOptions) -> Pooled:
         "the p-value may be too small. Calibration 'auto' allows for the dependence.",
     )
     others = (notice for notice in pooled.warnings if notice.code != ignored.code)
-    return replace(pooled, units=None, warnings=(*others, ignored))
+    summary = replace(pooled.summary, dependence=None)
+    return replace(pooled, units=None, summary=summary, warnings=(*others, ignored))
 
 
 def _test_groups(

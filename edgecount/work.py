@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 from edgecount.errors import InvalidInput
@@ -39,7 +39,7 @@ class Work:
 
     def part(self, low: float, high: float) -> "Work":
         span = self.high - self.low
-        return replace(self, low=self.low + low * span, high=self.low + high * span)
+        return Work(self.threads, self.progress, self.low + low * span, self.low + high * span)
 
     def report(self, fraction: float) -> None:
         if self.progress is not None:

@@ -1,4 +1,4 @@
-"""Sums of many columns over the x rows of 256 labellings: the buckets of `lanes`, 16 columns wide."""
+"""Sums of many columns over the x rows of each lane: the buckets of `lanes`, 16 columns wide."""
 
 import numpy as np
 from numpy.typing import NDArray

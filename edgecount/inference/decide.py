@@ -14,9 +14,9 @@ from edgecount.inference.depth import DepthTest
 from edgecount.inference.edge_test import EdgeTest
 from edgecount.inference.exact_laws import CrossMatchTest, RunsTest
 from edgecount.inference.parametric import Hotelling, ScaleLikelihoodRatio
-from edgecount.inference.univariate import KolmogorovSmirnov, MannWhitney
 from edgecount.inference.procedure import Labellings, Procedure, count_as_extreme
 from edgecount.inference.relabelling import Relabellings, measure_labellings
+from edgecount.inference.univariate import KolmogorovSmirnov, MannWhitney
 from edgecount.options import EdgeStatistic, TestOptions
 from edgecount.samples.pooled import Units
 from edgecount.work import Work
@@ -122,11 +122,11 @@ def p_values(source: GraphSource, is_x: Flags, options: TestOptions, work: Work)
     They share one set of null relabellings. Each p-value has the law that `decide` gives it.
     """
     procedure = procedure_for(source, options, work)
-    groups = (~is_x).astype(np.int32)
-    first = calibrate(procedure, groups[0], options, work)
+    decisions = (calibrate(procedure, (~row).astype(np.int32), options, work) for row in is_x)
+    first = next(decisions)
     null = first.labellings
     if len(procedure.order) < is_x.shape[1] or (null.chances is not None and not null.chances[0]):
-        return np.array([calibrate(procedure, row, options, work).p_value for row in groups])
+        return np.array([first.p_value, *(decision.p_value for decision in decisions)])
     sums = measure_labellings(procedure.measure, is_x, procedure.order)
     if null.chances is None:
         return procedure.formula_p(is_x, Labellings(sums))

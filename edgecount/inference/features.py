@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgecount.arrays import Floats, Indices
-from edgecount.graphs.metrics import METRIC_CODES, read_only, separation, unit_vectors
 from edgecount.graphs.graph import Distance
+from edgecount.graphs.metrics import METRIC_CODES, read_only, separation, unit_vectors
+from edgecount.graphs.simd import inlined, signed
 from edgecount.inference.column_sums import LARGEST_ENTRY
 from edgecount.inference.recipe import Recipe, embed, fit_recipe, polynomials, sample_of
+from edgecount.inference.statistics import ratio
 from edgecount.jit import compiled, kernel
 from edgecount.work import Work, spans
 
@@ -25,13 +27,20 @@ SINGLES = ("difference", "spacing", "clumping", "radius")
 _CELLS_PER_TASK = 1 << 19
 
 
-class Features(NamedTuple):
-    table: Shorts
-    """One row per node. The first columns are the SINGLES."""
+class Layout(NamedTuple):
+    """The table's columns after the SINGLES."""
+
     linear: slice
     quadratic: slice
     shape: slice
     products: slice
+    pairs: slice
+
+
+class Features(NamedTuple):
+    table: Shorts
+    """One row per node."""
+    layout: Layout
     linear_weights: Floats
     """How much each linear column counts in the distance between means."""
 
@@ -45,18 +54,21 @@ def features_of(
     weights = np.ones(points.shape[1])
     if distance == "given":
         points = read_only(embed(points, rows))
-        rows, weights = np.arange(len(rows), dtype=np.int32), points.var(axis=0)
+        rows, weights = (
+            np.arange(len(rows), dtype=np.int32),
+            ratio(points.var(axis=0), points.var()).round(6),
+        )
     recipe = fit_recipe(points, rows)
     columns, directions = points.shape[1], recipe.directions.shape[0]
-    sizes = [columns, columns, 2 * columns * recipe.with_shape, directions * (directions + 1) // 2]
+    shapes, products = 2 * columns * recipe.with_shape, directions * (directions + 1) // 2
+    sizes = [columns, columns, shapes, products, len(recipe.pairs)]
     bounds = np.cumsum([len(SINGLES), *sizes]).tolist()
     table = np.empty((len(rows), bounds[-1]), np.int16)
     work.map(
         lambda span: _fill(table, points, rows, local, recipe, *span),
         spans(len(rows), max(_CELLS_PER_TASK // bounds[-1], 1)),
     )
-    linear, quadratic, shape, products = map(slice, bounds, bounds[1:])
-    return Features(table, linear, quadratic, shape, products, weights)
+    return Features(table, Layout(*map(slice, bounds, bounds[1:])), weights)
 
 
 def _local_features(
@@ -100,11 +112,11 @@ def _log_distances(
 ) -> None:
     last = nearest.shape[1] - 1
     for node in range(begin, end):
-        own = np.int64(rows[node])
-        far = max(separation(points, metric, own, np.int64(rows[nearest[node, last]])), 1e-305)
+        own = signed(rows[node])
+        far = max(separation(points, metric, own, signed(rows[nearest[node, last]])), 1e-305)
         product = 1.0
         for rank in (0, min(1, last)):
-            near = separation(points, metric, own, np.int64(rows[nearest[node, rank]]))
+            near = separation(points, metric, own, signed(rows[nearest[node, rank]]))
             product *= max(near / far, 0.03)  # one close pair must not outweigh the rest
         local[2, node] = np.log(product) / 2
         local[1, node] = local[2, node] + np.log(far)
@@ -130,15 +142,29 @@ def _fill(
         values[3] = _dot(powers[1], recipe.radius)
         for i in range(len(kept)):
             values[4 + i] = kept[i]
-        place = 4 + len(kept)
-        for i in range(count):
-            along[i] = _dot(powers[0], recipe.directions[i])
-            for j in range(i + 1):
-                values[place] = along[i] * along[j]
-                place += 1
+        place = _add_products(powers[0], recipe.directions, along, values, 4 + len(kept))
+        for i in range(len(recipe.pairs)):
+            first, second = powers[0, recipe.pairs[i, 0]], powers[0, recipe.pairs[i, 1]]
+            values[place + i] = abs(
+                recipe.contrasts[i, 0] * first + recipe.contrasts[i, 1] * second
+            )
         row = table[node]
         for i in range(len(row)):
             row[i] = np.rint(min(max(values[i] * STEPS, -LARGEST_ENTRY), LARGEST_ENTRY))
+
+
+@inlined
+def _add_products(z: Floats, directions: Floats, along: Floats, values: Floats, place: int) -> int:
+    """Products of coordinates along the axes, without the overall size that `radius` covers."""
+    size = 0.0
+    for i in range(len(along)):
+        along[i] = _dot(z, directions[i])
+        size += along[i] ** 2 / len(along)
+    for i in range(len(along)):
+        for j in range(i + 1):
+            values[place] = along[i] * along[j] - (size if i == j else 0.0)
+            place += 1
+    return place
 
 
 @compiled(fastmath={"reassoc"})

@@ -29,7 +29,7 @@ def pack(labels: Flags) -> Words:
 
 def unpack(bits: Words, lane: int) -> Flags:
     """Which rows are an x in one lane."""
-    return bits.view(np.uint8)[:, lane >> 3] & (1 << (lane & 7)) != 0
+    return (bits.view(np.uint8)[:, lane >> 3] & (1 << (lane & 7))).astype(np.bool_)
 
 
 @inlined

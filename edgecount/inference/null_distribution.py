@@ -17,7 +17,8 @@ def null_distribution(decision: Decision) -> NullDistribution:
         grid = np.sinh(np.linspace(-3, 10, 1301))
         chances = -np.diff(procedure.tail(grid, labellings).ravel(), append=0)
         inside = grid[(np.cumsum(chances) > _UNSEEN) & (np.cumsum(chances) < 1 - _UNSEEN)]
-        edges = np.linspace(*(inside[[0, -1]] if len(inside) > 1 else (0, 1)), _BINS + 1)
+        low, high = inside[[0, -1]] if len(inside) > 1 else (0, 1)
+        edges = np.linspace(low, high, _BINS + 1)
         probabilities = -np.diff(procedure.tail(edges, labellings).ravel())
     else:
         first = int(decision.permutations != len(evidence))

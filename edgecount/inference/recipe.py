@@ -1,4 +1,4 @@
-"""How a row becomes features: clipped columns, their orthogonal polynomials, and a few directions."""
+"""How a row becomes features: clipped columns, their orthogonal polynomials, axes and pairs."""
 
 import math
 from typing import NamedTuple, TypeVar
@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from edgecount.arrays import Floats, Indices
-from edgecount.inference.statistics import ratio
+from edgecount.arrays import Floats, Indices, Longs
 from edgecount.graphs.simd import inlined
+from edgecount.inference.statistics import ratio
 from edgecount.jit import kernel
 
 Element = TypeVar("Element", bound=np.generic)
@@ -20,6 +20,9 @@ _FENCE = 1.4
 """Interquartile ranges past the quartiles at which a column is clipped: 2.56 normal deviations."""
 _SHAPE_COLUMNS = 32
 _DIRECTIONS = 10
+_PAIRS = 20
+_PAIR_COLUMNS = range(5, 257)
+"""Narrower rows need no pairs beside their axes, and wider ones have too many to search."""
 _PIVOTS = 64
 _DEGENERATE = 1e-6
 
@@ -38,6 +41,10 @@ class Recipe(NamedTuple):
     """The weights that add the quadratic polynomials up to a squared distance from the centre."""
     directions: Floats
     """Principal axes of z, scaled to unit variance."""
+    pairs: Longs
+    """(pairs, 2): the most correlated columns."""
+    contrasts: Floats
+    """(pairs, 2): the mix of each pair that varies least, scaled to unit variance."""
     with_shape: bool
 
 
@@ -55,7 +62,7 @@ def fit_recipe(points: Floats, rows: Indices) -> Recipe:
     quarter = ordered.shape[1] // 4
     fences = _standardise(z, ordered[:, quarter].copy(), ordered[:, -1 - quarter].copy())
     recurrence, radius = _fit_polynomials(z, 3 if with_shape else 1)
-    return Recipe(*fences, recurrence, radius, _directions(z), with_shape)
+    return Recipe(*fences, recurrence, radius, _directions(z), *_pairs(z), with_shape)
 
 
 @kernel
@@ -95,7 +102,11 @@ def _standardise(
 def _fit_polynomials(z: Floats, steps: int) -> tuple[Floats, Floats]:
     """Stieltjes' recurrence. A column with few values runs out of polynomials; the rest are 0."""
     rows, columns = z.shape
-    recurrence, radius, powers = np.zeros((3, 3, columns)), np.zeros(columns), np.empty((4, columns))
+    recurrence, radius, powers = (
+        np.zeros((3, 3, columns)),
+        np.zeros(columns),
+        np.empty((4, columns)),
+    )
     for step in range(steps):
         sums = np.zeros((3, columns))
         for i in range(rows):
@@ -134,6 +145,21 @@ def _directions(z: Floats) -> Floats:
         least = _DIRECTIONS // 2 if rows > 3 * columns else 0
         usable = np.append(usable[:least], usable[least - _DIRECTIONS :])
     return np.ascontiguousarray((basis @ axes[:, usable] / np.sqrt(variances[usable] + 1e-3)).T)
+
+
+def _pairs(z: Floats) -> tuple[Longs, Floats]:
+    """Two columns that are correlated in either sample are so in the pooled rows too."""
+    rows, columns = z.shape
+    if columns not in _PAIR_COLUMNS:
+        return np.empty((0, 2), np.int64), np.empty((0, 2))
+    correlation = np.triu(z.T @ z / rows, 1).round(6).ravel()
+    strength, count = np.abs(correlation), min(columns, _PAIRS)
+    strongest = np.flatnonzero(strength >= max(np.partition(strength, -count)[-count], 1e-6))[
+        :count
+    ]
+    mixes = np.column_stack([np.ones(len(strongest)), -np.sign(correlation[strongest])])
+    deviations = np.sqrt(2 * (1.001 - strength[strongest, None]))
+    return np.column_stack(np.divmod(strongest, columns)), mixes / deviations
 
 
 @inlined

@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
-
 from dataclasses import replace
 
 import numpy as np
@@ -60,9 +59,8 @@ class Relabellings:
 
     def _arrange_units(self, units: Units, order: Indices, group_count: int) -> None:
         """Give each unit a slot: by stratum, then by where its first row comes in `order`."""
-        unit_of_row = units.unit_of_row[order]
-        present, first_row, unit_of_row = np.unique(unit_of_row, True, True)
-        strata = units.stratum_of_unit[present]
+        present, first_row, unit_of_row = np.unique(units.unit_of_row[order], True, True)
+        strata = units.stratum_of_unit[present].astype(np.int64)
         stratum_first = np.full(strata.max() + 1, len(order))
         np.minimum.at(stratum_first, strata, first_row)
         strata = np.unique(stratum_first[strata], return_inverse=True)[1]

@@ -31,7 +31,7 @@ class RankTest(ClassicalTest):
         test = stats.ks_2samp if self.name == "kolmogorov_smirnov" else stats.mannwhitneyu
         with warnings.catch_warnings(action="ignore"):  # about its switch to the limiting law
             found = [test(self.values[x], self.values[~x]).pvalue for x in is_x[:, self.order]]
-        return np.clip(found, SMALLEST_P, 1)
+        return np.asarray(np.clip(found, SMALLEST_P, 1))
 
     def prefers_formula(self, n1: int, alpha: float, relabellings: int) -> bool:
         """scipy's laws assume no ties, or few."""

@@ -36,7 +36,7 @@ def _own_coordinates(points: Floats) -> Floats:
     centred /= np.abs(centred).max()
     _, spread, axes = np.linalg.svd(centred, full_matrices=False)
     kept = spread > _FLAT * spread[0]
-    return centred if kept.all() else centred @ axes[kept].T
+    return np.asarray(centred if kept.all() else centred @ axes[kept].T)
 
 
 def _triangulate(points: Floats) -> Longs:

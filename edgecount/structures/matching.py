@@ -12,7 +12,7 @@ from edgecount.work import Work
 
 
 def matching_graph(distinct: Distinct, distance: Distance, work: Work) -> Graph:
-    """Nodes 2i and 2i + 1 are a pair. With odd N, the last node is the row that is best left out."""
+    """Nodes 2i and 2i + 1 are a pair. With odd N, the last node is the row left out."""
     rows = deal_rows(distinct)
     # Under a metric some optimum pairs equal rows with each other. Given distances may not be one.
     open_places = np.full(len(rows), distance == "given")

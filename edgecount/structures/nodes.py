@@ -9,7 +9,7 @@ from edgecount.graphs.graph import Distance, Graph
 
 
 def node_distance(distance: Distance) -> Distance:
-    """Cosine nodes are unit vectors. Their chord orders pairs as the angle does, and is a metric."""
+    """Cosine nodes are unit vectors. Their chord is a metric that grows with the angle."""
     return "euclidean" if distance == "cosine" else distance
 
 
@@ -22,7 +22,7 @@ def deal_rows(distinct: Distinct) -> Longs:
 
 
 def chain_graph(rows: Longs, linked: Longs) -> Graph:
-    """Every row its own node, in the order of `rows`; each `linked` node has an edge to the next."""
+    """Every row its own node, in the order of `rows`; each `linked` node is joined to the next."""
     node_of_row = np.argsort(rows).astype(np.int32)
     pairs = np.column_stack([linked, linked + 1])
     return averaged_graph(node_of_row, np.ones(len(rows), np.int32), pairs)

@@ -19,8 +19,9 @@ from tests.inference.naive import all_labellings, messy_points
         (kinds.spread(50, 0.9), {"radius", "spacing"}),
         (kinds.spread(20, 2.2, moved=1), {"column_spread"}),
         (kinds.correlated(3, 0.9), {"covariance"}),
-        (kinds.student(20, 4), {"column_shapes"}),
-        (kinds.through(kinds.correlated(2, 0.99), kinds.on_grid), {"weighted"}),
+        (kinds.skewed(10, 3), {"column_shapes"}),
+        (kinds.through(kinds.correlated(2, 0.99), kinds.on_grid), {"weighted", "clumping"}),
+        (kinds.correlated(40, 0.99), {"column_pair"}),
         (kinds.curve(0.02, 0.06), {"spacing", "clumping"}),
     ],
 )

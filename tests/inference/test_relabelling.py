@@ -38,7 +38,10 @@ def test_lane_sums_equal_dense_products(seed):
 @pytest.mark.parametrize("columns", [1, 5, 70])
 def test_column_sums_equal_a_matrix_product(columns, dtype):
     rng = np.random.default_rng(columns)
-    table, is_x = rng.uniform(-2047, 2047, (50, columns)).astype(dtype), rng.random((256, 900)) < 0.4
+    table, is_x = (
+        rng.uniform(-2047, 2047, (50, columns)).astype(dtype),
+        rng.random((256, 900)) < 0.4,
+    )
     index = rng.integers(50, size=900, dtype=np.int32)
     found = sum_columns(lanes.pack(is_x), table, index)
     assert found == pytest.approx((1.0 * is_x @ table[index]).T)

@@ -120,12 +120,12 @@ def test_auto_uses_the_normal_law_only_where_it_is_safe_and_saves_time():
         test = EdgeTest(graph_of(points, k=3), "knn", "max", Work())
         return test.prefers_formula(n1, alpha, relabellings)
 
-    points = normal(100_000, 2)
-    assert prefers(points, 50_000)
-    assert not prefers(points, 50_000, relabellings=999)
-    assert not prefers(points, 50_000, alpha=1e-4)
+    points = normal(600_000, 2)
+    assert prefers(points, 300_000)
+    assert not prefers(points, 300_000, relabellings=999)
+    assert not prefers(points, 300_000, alpha=1e-4)
     assert not prefers(points, 300)
-    assert not prefers(points.round(), 50_000)
+    assert not prefers(points.round(), 300_000)
 
 
 def test_a_small_shift_in_large_samples_is_significant_and_small():
