@@ -11,7 +11,8 @@ from edgecount.samples.options import SampleOptions
 from edgecount_schemas import examples
 
 Matrix = list[list[float]]
-Sample = Matrix | list[float] | list[dict[str, float | str | bool | None]]
+Sample = list[list[float] | float | dict[str, float | str | bool | None]]
+"""A list of a union, because generated clients cannot tell the lists of a union apart."""
 DatasetId = Annotated[str, Field(max_length=64)]
 
 INLINE_FIELDS = ("x", "y", "data", "distances")

@@ -7,6 +7,7 @@ the interpreter's lock for a minute, never report progress, or crash.
 import ctypes
 import logging
 import math
+import socket
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -134,7 +135,7 @@ class _Watched:
 class Supervisor:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._name = new_id()
+        self._name = f"{socket.gethostname()}/{new_id()}"
         self._listed_at = -math.inf
         self._deadline: float | None = None
         self._thread = threading.Thread(target=self._run, name="supervisor", daemon=True)

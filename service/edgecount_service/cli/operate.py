@@ -35,8 +35,17 @@ def serve(
     server.serve(_settings(threads=threads, allow_anonymous=allow_anonymous), host, port)
 
 
-def worker(threads: Threads = None) -> None:
+def worker(
+    threads: Threads = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Only ask whether a worker on this host is ready.")
+    ] = False,
+) -> None:
     """Run jobs from the Redis at EDGECOUNT_REDIS_URL."""
+    if check:
+        from edgecount_worker.node import has_ready_worker
+
+        raise typer.Exit(0 if has_ready_worker(_settings()) else 1)
     _keep_working_folder_off_path()
     _load_kernels_meanwhile("edgecount_worker.brokers.celery", *CELERY_CONSUMER)
     from edgecount_worker.node import run_worker
