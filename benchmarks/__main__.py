@@ -10,7 +10,15 @@ from pathlib import Path
 
 from benchmarks.harness import describe_machine
 
-STANDARD = ("graphs", "graphs_scale", "graphs_approximate", "permutations", "tables", "http", "power")
+STANDARD = (
+    "graphs",
+    "graphs_scale",
+    "graphs_approximate",
+    "permutations",
+    "tables",
+    "http",
+    "power",
+)
 """The sections that run when none is named. The others are long studies."""
 
 

@@ -47,7 +47,9 @@ def _pynndescent(threads: int, points: Floats) -> Iterator[Attempt]:
     NNDescent(points[:2000], random_state=0, n_jobs=threads)
     for listed in (20, 30):
         begin = time.perf_counter()
-        found, _ = NNDescent(points, n_neighbors=listed, random_state=0, n_jobs=threads).neighbor_graph
+        found, _ = NNDescent(
+            points, n_neighbors=listed, random_state=0, n_jobs=threads
+        ).neighbor_graph
         yield f"{listed} neighbours", time.perf_counter() - begin, found[SAMPLE, : K + 1]
 
 

@@ -5,6 +5,8 @@ joining along only one, yields exactly the union of all minimum spanning trees. 
 some components sit a round out, and those do whose shortest edge would take a search to confirm.
 """
 
+import math
+
 import numpy as np
 
 from edgecount.arrays import Floats, Indices, Longs
@@ -39,21 +41,20 @@ class Forest:
         )
         self._offering = np.arange(nodes, dtype=np.int32)
         self._keeps_ties = self._index.space.cap > 1
-        most_ties = np.count_nonzero(self._lists.links) + len(self._lists.extras)
-        self._round_edges = np.empty(nodes + most_ties, np.int64)
-        self._edges = [self._round_edges[:0]]
+        self._listed_ties = int(np.count_nonzero(self._lists.links)) + len(self._lists.extras)
+        self._edges, self._edge_count = np.empty(2 * nodes, np.int64), 0
         self.ties_broken = False
 
     def grow(self) -> Longs:
         """The edges as `lower << 32 | higher`. Where ties are kept, an edge may come twice."""
         nodes = before = self._components
         while self._components > 1:
-            done = 1 - np.log(self._components) / np.log(nodes)
+            done = 1 - math.log(self._components) / math.log(nodes)
             self._round(self._work.part(done, done))
             if self._components == before:
                 break  # earlier trees have used up every edge between the components
             before = self._components
-        return np.concatenate(self._edges)
+        return self._edges[: self._edge_count]
 
     def _round(self, work: Work) -> None:
         label, offers = self._barred.label, self._offers
@@ -107,9 +108,9 @@ class Forest:
             np.concatenate(side).astype(np.int64) for side in zip(*ties, strict=True)
         )
         shortest = offers.key[sources] == best[label[sources]]
-        self._edges.append(
-            (np.minimum(sources, targets) << 32 | np.maximum(sources, targets))[shortest]
-        )
+        codes = (np.minimum(sources, targets) << 32 | np.maximum(sources, targets))[shortest]
+        self._room_for(len(codes))[:] = codes
+        self._edge_count += len(codes)
         return np.append(unsure, sources.astype(np.int32))
 
     def _waves(self, nodes: Indices, best: Floats) -> list[Indices]:
@@ -126,6 +127,13 @@ class Forest:
         scouts &= unbounded
         return [nodes[scouts], nodes[~scouts]] if self._exact else [nodes[scouts]]
 
+    def _room_for(self, edges: int) -> Longs:
+        end = self._edge_count + edges
+        if end > len(self._edges):
+            kept, self._edges = self._edges[: self._edge_count], np.empty(2 * end, np.int64)
+            self._edges[: len(kept)] = kept
+        return self._edges[self._edge_count : end]
+
     def _join(self, best: Floats) -> None:
         parent = np.arange(self._components, dtype=np.int32)
         joined = np.zeros(self._components, bool)
@@ -139,8 +147,8 @@ class Forest:
             self._keeps_ties,
             joined,
             parent,
-            self._round_edges,
+            self._room_for(count + self._listed_ties),
         )
-        self._edges.append(self._round_edges[:edges].copy())
+        self._edge_count += edges
         self.ties_broken |= broken
         self._components = rounds.relabel(parent, self._barred.label)

@@ -61,7 +61,7 @@ class Cells:
         return [Task(begin + first, begin + last, roots) for first, last in pieces]
 
     def _candidates_needed(self, nodes: Indices, truth: Indices) -> int:
-        """How many rows each must look at to meet the target, within a limit on the work per row."""
+        """How many rows each must look at to meet the target, within a limit on the work."""
         needed = []
         for node, neighbours in zip(nodes, truth, strict=True):
             home, *cells = np.searchsorted(self.index.boxes.end, [node, *neighbours], side="right")

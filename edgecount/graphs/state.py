@@ -1,6 +1,6 @@
 """The arrays that a search passes between its kernels."""
 
-import math
+from ctypes import addressof, c_char
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ FARTHER, TIED, BROKEN = range(3)
 
 FIRST_ROOM = 24
 """A query gathers this many doubts, and twice those that it must keep, before it checks them."""
+
+_DEEPEST_TREE = 64
 
 
 class Space(NamedTuple):
@@ -101,33 +103,42 @@ def working_space(space: Space, k: int, lanes: int, products: bool) -> tuple[Gro
     width = -(-space.points.shape[1] // RUN) * RUN
     paired = width // 2 if products else 0
     most_doubts = min(3 * k + 2 * space.cap + FIRST_ROOM, len(space.points) + 1)
-    f, i = np.float32, np.int32
-    group = _aligned(
-        (lanes, i), (lanes, i), (width, np.float64), (lanes * width, f), (lanes * paired, i),
-        (lanes, f), (lanes, f), (lanes, f), (lanes, i), (lanes * k, i), (lanes * k, i),
-    )  # fmt: skip
-    stage = _aligned(
-        (LANES, i), (LANES * width, f), (LANES * paired, i), (LANES, f), (LANES, f),
-        (LANES * LANES, f), (LANES * LANES, i), (2 * LANES, i), (128, np.int64),
-    )  # fmt: skip
+    ints, singles = np.dtype(np.int32), np.dtype(np.float32)
+    group = Group(
+        **_aligned(
+            ints,
+            nodes=lanes,
+            labels=lanes,
+            pairs=lanes * paired,
+            limit=lanes,
+            far=lanes * k,
+            near=lanes * k,
+        ),
+        **_aligned(singles, coordinates=lanes * width, squares=lanes, units=lanes, slack=lanes),
+        origin=np.empty(width),
+    )
+    stage = Stage(
+        **_aligned(ints, rows=LANES, pairs=LANES * paired, keys=LANES**2, spilled=2 * LANES),
+        **_aligned(singles, coordinates=LANES * width, squares=LANES, units=LANES, tile=LANES**2),
+        stack=np.empty(_DEEPEST_TREE, np.int64),
+    )
     doubts = Doubts(
         entries=np.empty((most_doubts, lanes), np.int64),
-        counts=np.empty(lanes, i),
-        room=np.empty(lanes, i),
+        counts=np.empty(lanes, ints),
+        room=np.empty(lanes, ints),
         ceiling=np.empty(lanes),
-        blurred=np.empty(lanes // LANES, i),
+        blurred=np.empty(lanes // LANES, ints),
         candidates=np.empty(most_doubts, np.int64),
         keys=np.empty(most_doubts),
     )
-    return Group(*group), Stage(*stage), doubts
+    return group, stage, doubts
 
 
-def _aligned(*shapes: tuple[int, type[np.generic]]) -> list[Any]:
-    """Flat arrays that each begin on a cache line."""
-    sizes = [64 * math.ceil(count * np.dtype(kind).itemsize / 64) for count, kind in shapes]
-    memory = np.empty(sum(sizes) + 64, np.uint8)
-    offset, arrays = -memory.ctypes.data % 64, []
-    for size, (count, kind) in zip(sizes, shapes, strict=True):
-        arrays.append(np.ndarray(count, kind, memory, offset))
+def _aligned(kind: np.dtype[Any], **sizes: int) -> dict[str, Any]:
+    """Flat arrays of whole vectors, each beginning on a cache line."""
+    memory = np.empty(sum(sizes.values()) + LANES, kind)
+    offset, arrays = -addressof(c_char.from_buffer(memory.data)) // kind.itemsize % LANES, {}
+    for name, size in sizes.items():
+        arrays[name] = memory[offset : offset + size]
         offset += size
     return arrays

@@ -49,7 +49,7 @@ def grow_trees(
             f"k must be from 1 to {max(len(points) // 2, 1)}, not {k}: "
             f"{len(points)} rows have pairs for no more spanning trees than that"
         )
-    listed = _list_length(k, points.shape[1])
+    listed = _list_length(k, *points.shape)
     searched = search_all(points, listed, distance, engine, work.part(0, 0.6), ties)
     edges, broken = np.empty(0, np.int64), False
     for tree in range(k):
@@ -64,9 +64,11 @@ def grow_trees(
     return Trees(searched.distinct, edges, replace(searched.search, ties_broken=broken))
 
 
-def _list_length(trees: int, width: int) -> int:
+def _list_length(trees: int, rows: int, width: int) -> int:
     """Longer lists cost more to make, and leave less to search for."""
-    return 3 * trees + (5 if width <= 2 else 3 if width <= 5 else 9)
+    if width > 5 or rows < 4000:
+        return 3 * trees + 9
+    return 3 * trees + (5 if width <= 2 else 3)
 
 
 def _adjacency(edges: Longs, nodes: int) -> tuple[Longs, Indices]:

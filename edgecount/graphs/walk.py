@@ -15,6 +15,7 @@ from edgecount.graphs.state import FIRST_ROOM, Barred, Doubts, Found, Group, Spa
 
 _PASSED_OVER = 0x7FFFFFFF
 _SLOT_BITS = LANES - 1
+_SHORT_LIST = 40
 
 
 @entry
@@ -248,7 +249,12 @@ def _not_barred(
 @inlined
 def _insert(group: Group, k: int, vector: int, key: Any, node: Any) -> tuple[Any, Any]:
     """Insert into 16 sorted lists at once, and return what falls off their ends."""
-    for rank in range(vector * k, (vector + 1) * k):
+    first, span = vector * k, k
+    while span > _SHORT_LIST:  # skip the ranks that no lane's key displaces
+        half = span // 2
+        displaces = simd.below(key, load(group.far, (first + half) * LANES))
+        first, span = (first, half) if displaces else (first + half, span - half)
+    for rank in range(first, (vector + 1) * k):
         far, near = load(group.far, rank * LANES), load(group.near, rank * LANES)
         nearer = simd.below(key, far)
         store(group.far, rank * LANES, simd.smaller(key, far))
