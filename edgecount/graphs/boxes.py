@@ -107,7 +107,8 @@ def _write_keys(points: Floats, keys: Longs, axis: int) -> None:
     """Integers that sort as the coordinates do, with the row's number in the low bits."""
     origin = points[keys[len(keys) // 2] & _ID_MASK, axis]
     for i in range(len(keys)):
-        prefetch(points, (keys[min(i + 24, len(keys) - 1)] & _ID_MASK) * points.shape[1] + axis)
+        if i + 32 < len(keys) and len(keys) > 4096:
+            prefetch(points, (keys[i + 32] & _ID_MASK) * points.shape[1] + axis)
         point = keys[i] & _ID_MASK
         bits = np.float64(points[np.uint64(point), np.uint64(axis)] - origin + 0.0).view(np.int64)
         keys[i] = (bits ^ ((bits >> 63) & (2**63 - 1))) & ~_ID_MASK | point

@@ -33,11 +33,22 @@ def read_only(points: Floats) -> Floats:
 def separation(points: Floats, metric: int, u: int, v: int) -> float:
     """The float64 distance between two rows. Every decision between edges rests on it."""
     if metric == EUCLIDEAN:
-        squares = sum_of_squares(points, u, v)
+        squares = _narrow(points, u, v) if points.shape[1] <= 4 else sum_of_squares(points, u, v)
         return math.sqrt(squares) if 1e-280 < squares < math.inf else _rescaled(points, u, v)
     if metric == MANHATTAN:
         return float(min(sum_of_gaps(points, u, v), LONGEST))
     return float(points[u, v])
+
+
+@inlined
+def _narrow(points: Floats, u: int, v: int) -> float:
+    """The squared distance in up to four columns, where vectors cost more than they save."""
+    squares = 0.0
+    for column in range(4):
+        if column < points.shape[1]:
+            gap = points[np.uint64(u), column] - points[np.uint64(v), column]
+            squares += gap * gap
+    return squares
 
 
 @inner

@@ -125,10 +125,11 @@ def record(
 
 @inlined
 def _root(parent: Indices, component: int) -> int:
-    at = np.uint32(component)
+    at = np.uint32(parent[np.uint32(parent[np.uint32(component)])])  # most paths end by here
     while parent[at] != at:
         parent[at] = parent[np.uint32(parent[at])]
         at = np.uint32(parent[at])
+    parent[np.uint32(component)] = at
     return signed(at)
 
 
@@ -180,7 +181,7 @@ def _edge_code(u: int, v: int) -> int:
 @inlined
 def _unite(parent: Indices, a: int, b: int) -> bool:
     a, b = _root(parent, a), _root(parent, b)
-    parent[max(a, b)] = min(a, b)
+    parent[np.uint64(max(a, b))] = min(a, b)
     return a != b
 
 
