@@ -34,7 +34,9 @@ def separation(points: Floats, metric: int, u: int, v: int) -> float:
     """The float64 distance between two rows. Every decision between edges rests on it."""
     if metric == EUCLIDEAN:
         squares = _narrow(points, u, v) if points.shape[1] <= 4 else sum_of_squares(points, u, v)
-        return math.sqrt(squares) if 1e-280 < squares < math.inf else _rescaled(points, u, v)
+        if 1e-280 < squares < math.inf:
+            return math.sqrt(squares)
+        return _rescaled(points, u, v, 2.0**600 if squares < 1 else 2.0**-600)
     if metric == MANHATTAN:
         return float(min(sum_of_gaps(points, u, v), LONGEST))
     return float(points[u, v])
@@ -52,12 +54,13 @@ def _narrow(points: Floats, u: int, v: int) -> float:
 
 
 @inner
-def _rescaled(points: Floats, u: int, v: int) -> float:
+def _rescaled(points: Floats, u: int, v: int, unit: float) -> float:
     """The Euclidean distance where its square overflows or underflows."""
-    length = 0.0
+    squares = 0.0
     for column in range(points.shape[1]):
-        length = math.hypot(length, points[u, column] - points[v, column])
-    return min(length, LONGEST)
+        gap = (points[u, column] - points[v, column]) * unit
+        squares += gap * gap
+    return min(math.sqrt(squares) / unit, LONGEST)
 
 
 @inlined

@@ -7,6 +7,8 @@ from edgecount.graphs.metrics import scramble, separation, tie_key
 from edgecount.graphs.simd import LANES, inlined, inner, signed
 from edgecount.graphs.state import BROKEN, FIRST_ROOM, TIED, Barred, Doubts, Found, Group, Space
 
+NO_CUTOFF = 2**63 - 1
+
 _NODE = (1 << 32) - 1
 
 
@@ -29,27 +31,31 @@ def is_barred(barred: Barred, u: int, v: int) -> bool:
 
 
 @inlined
-def _pair_hash(u: int, v: int) -> int:
-    return scramble((min(u, v) << 32) + max(u, v))
+def _hashed(node: int, other: int) -> int:
+    """A hash of the pair, with `other` in the low bits."""
+    return scramble((min(node, other) << 32) + max(node, other)) & ~_NODE | other
 
 
-@inlined
-def _sort(node: int, keys: Floats, others: Longs, count: int) -> None:
-    """Shell sort by key, then by the pair's hash. Most lists arrive sorted."""
+@inner
+def _sort(node: int, keys: Floats, others: Longs) -> None:
+    """Shell sort by key, then by the pair's hash."""
+    for i in range(len(keys)):
+        others[i] = _hashed(node, others[i])
     gap = 1
-    while gap < count // 8:
+    while gap < len(keys) // 8:
         gap = 3 * gap + 1
     while gap:
-        for i in range(gap, count):
-            key, other, place = keys[i], others[i], i
-            while place >= gap and keys[place - gap] >= key:
-                before = others[place - gap]
-                if keys[place - gap] == key and _pair_hash(node, before) < _pair_hash(node, other):
+        for i in range(gap, len(keys)):
+            key, other, place = keys[i], others[i], np.uint64(i)
+            while place >= np.uint64(gap):
+                before = place - np.uint64(gap)
+                if (keys[before] < key) | ((keys[before] == key) & (others[before] < other)):
                     break
-                keys[place], others[place] = keys[place - gap], before
-                place -= gap
+                keys[place], others[place], place = keys[before], others[before], before
             keys[place], others[place] = key, other
         gap //= 3
+    for i in range(len(keys)):
+        others[i] &= _NODE
 
 
 @inner
@@ -67,7 +73,7 @@ def _rank(
                 entries[np.uint64(count)] = entry & _NODE
                 count += 1
     if not is_sorted:
-        _sort(node, keys, entries, count)
+        _sort(node, keys[:count], entries)
     kept = min(k, count)
     while kept < min(count, k + space.cap) and keys[kept] == keys[k - 1]:
         kept += 1
@@ -84,21 +90,24 @@ def _gather(doubts: Doubts, query: int) -> int:
 @inlined
 def add_doubt(space: Space, group: Group, doubts: Doubts, k: int, query: int, entry: int) -> None:
     """Keep a candidate for the exact check. When there are many, check them now."""
-    node, vector, lane = group.nodes[query], query // LANES, query % LANES
-    blurred = doubts.blurred[vector] >> lane & 1
-    if blurred and edge_key(space, node, entry & _NODE) > doubts.ceiling[query]:
-        return
+    node, vector, lane = signed(group.nodes[query]), query // LANES, query % LANES
+    if doubts.blurred[vector] >> lane & 1:
+        key, tag = edge_key(space, node, entry & _NODE), _hashed(node, entry & _NODE)
+        if (key, tag) > (doubts.ceiling[query], doubts.cutoff[query]):
+            return
     count = doubts.counts[query]
     doubts.entries[count, query] = entry
     doubts.counts[query] = count + 1
     if count + 1 == doubts.room[query]:
         entries, limit = doubts.candidates[: _gather(doubts, query)], signed(group.limit[query])
-        kept = _rank(space, signed(node), k, doubts.ceiling[query], limit, entries, doubts.keys)
+        kept = _rank(space, node, k, doubts.ceiling[query], limit, entries, doubts.keys)
         for place in range(kept):
             doubts.entries[place, query] = entries[place]
         doubts.counts[query], doubts.room[query] = kept, max(kept, k) * 2 + FIRST_ROOM
         if kept >= k:
             doubts.ceiling[query] = doubts.keys[k - 1]
+            past_cap = kept == k + space.cap
+            doubts.cutoff[query] = _hashed(node, entries[kept - 1]) if past_cap else NO_CUTOFF
         doubts.blurred[vector] |= 1 << lane
 
 

@@ -92,6 +92,8 @@ class Doubts(NamedTuple):
     room: Indices
     ceiling: Floats
     """No neighbour has a larger exact key."""
+    cutoff: Longs
+    """Nor, at the ceiling, a larger hash. It is set once the ties there have passed the cap."""
     blurred: Indices
     """Per vector, the lanes for which float32 has proved too coarse."""
     candidates: Longs
@@ -127,6 +129,7 @@ def working_space(space: Space, k: int, lanes: int, products: bool) -> tuple[Gro
         counts=np.empty(lanes, ints),
         room=np.empty(lanes, ints),
         ceiling=np.empty(lanes),
+        cutoff=np.empty(lanes, np.int64),
         blurred=np.empty(lanes // LANES, ints),
         candidates=np.empty(most_doubts, np.int64),
         keys=np.empty(most_doubts),

@@ -9,7 +9,7 @@ from edgecount.graphs import screen, simd
 from edgecount.graphs.boxes import Boxes
 from edgecount.graphs.metrics import EUCLIDEAN, GIVEN
 from edgecount.graphs.screen import INFINITY, Errors
-from edgecount.graphs.settle import add_doubt, is_barred, settle
+from edgecount.graphs.settle import NO_CUTOFF, add_doubt, is_barred, settle
 from edgecount.graphs.simd import LANES, choose, entry, inlined, integers, load, store
 from edgecount.graphs.state import FIRST_ROOM, Barred, Doubts, Found, Group, Space, Stage
 
@@ -43,6 +43,7 @@ def answer_queries(
             group.nodes[query], group.labels[query] = nodes[row], barred.label[nodes[row]]
             doubts.counts[query], doubts.room[query] = 0, 2 * k + FIRST_ROOM
             doubts.ceiling[query] = ceilings[row] if len(ceilings) else np.inf
+            doubts.cutoff[query] = NO_CUTOFF
         for vector in range(vectors):
             _start_vector(space, errors, group, stage, doubts, k, scale, vector)
         for root in roots:

@@ -62,6 +62,20 @@ def test_magnitudes_in_one_sample(width):
     assert_array_equal(row_weights(graph_of(points, 5)), expected)
 
 
+@pytest.mark.parametrize("width", [2, 10, 30, 200])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_gaps_far_below_float32(width, metric):
+    """Hubs whose 150 neighbours each differ in distance by one part in a billion."""
+    rng = np.random.default_rng(11)
+    spokes = rng.normal(size=(4, 150, width))
+    spokes /= np.linalg.norm(spokes, 1 if metric == "manhattan" else 2, axis=2, keepdims=True)
+    hubs = 30 * rng.normal(size=(4, 1, width))
+    points = np.vstack([hubs[:, 0], *(hubs + spokes * (1 + 1e-9 * np.arange(150))[:, None])])
+    weights = row_weights(graph_of(points, 7, metric))
+    for hub in range(4):
+        assert_array_equal(np.flatnonzero(weights[hub]), 4 + 150 * hub + np.arange(7))
+
+
 def test_rounding_does_not_break_ties():
     lattice = np.random.default_rng(5).integers(0, 9, (400, 3)).astype(float)
     expected = knn_weights(distance_matrix(lattice), 8)
