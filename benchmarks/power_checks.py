@@ -1,6 +1,6 @@
-"""Are predictions right, and do their intervals cover? A long study, on one thread.
+"""Are predictions right, and do their intervals cover? A long study.
 
-python -m benchmarks power_checks [models [FIRST STOP] | sampled | solver | pilots [FIRST STOP]]
+python -m benchmarks power_checks [models | sampled | whole | solver | pilots] [FIRST STOP]
 """
 
 import sys
@@ -9,11 +9,15 @@ import numpy as np
 from scipy import optimize, stats
 
 from benchmarks.harness import print_header, print_row
-from benchmarks.power_cases import normal, request
+from benchmarks.power_cases import FIGURE_10B, normal, request
 from edgecount import predict_power
+from edgecount.graph_source import GraphSource
+from edgecount.inference.decide import p_values
+from edgecount.power.conditional import ScoreLaw
 from edgecount.power.cost import Method
 from edgecount.power.dataset import DataSet
 from edgecount.power.families.pair import Pair
+from edgecount.power.labels import redraw_labels, x_chances
 from edgecount.power.spec import PowerSpec
 from edgecount.power.tally import Estimate, Tally
 from edgecount.work import Work
@@ -37,25 +41,43 @@ def default(model: dict, n1: int, n2: int) -> dict:
 
 
 MODELS = {
-    "scale in a box, d = 5": request(normal("scale", 5, 0.7, 1, truncation=BOX), 800, 400, "directed", 2),
-    "shift in a ball, d = 10": request(normal("location", 10, 0.3, 0.55, truncation=BALL), 700, 500, "max", 3),
-    "scale in a ball, d = 3": request(normal("scale", 3, 1, 1.45, truncation=BALL), 400, 300, "weighted", 2, "mst"),
+    "scale in a box, d = 5": request(
+        normal("scale", 5, 0.7, 1, truncation=BOX), 800, 400, "directed", 2
+    ),
+    "shift in a ball, d = 10": request(
+        normal("location", 10, 0.3, 0.55, truncation=BALL), 700, 500, "max", 3
+    ),
+    "scale in a ball, d = 3": request(
+        normal("scale", 3, 1, 1.45, truncation=BALL), 400, 300, "weighted", 2, "mst"
+    ),
     "scale, d = 100": request(normal("scale", 100, 1, 1.015), 900, 300, "difference", 2),
-    "t scale, d = 8": request(family("student_t", 8, [1], [1.09], parameter="scale"), 800, 400, "generalized", 3),
-    "lognormal shift, d = 3": request(family("lognormal", 3, [0], [0.27]), 900, 500, "original", 1, **DEFAULTS),
-    "correlation, d = 6": request(family("normal", 6, [0], [0], covariance2=CORRELATED), 1200, 1200, "max", 2, **DEFAULTS),
+    "t scale, d = 8": request(
+        family("student_t", 8, [1], [1.09], parameter="scale"), 800, 400, "generalized", 3
+    ),
+    "lognormal shift, d = 3": request(
+        family("lognormal", 3, [0], [0.27]), 900, 500, "original", 1, **DEFAULTS
+    ),
+    "correlation, d = 6": request(
+        family("normal", 6, [0], [0], covariance2=CORRELATED), 1200, 1200, "max", 2, **DEFAULTS
+    ),
     "shift, d = 2": request(normal("location", 2, 0, 0.8), 60, 12, "max", 8, **DEFAULTS),
-    "clump, d = 10": default(family("normal_mixture", 10, [1, 0], [0.9, 0.1], components=CLUMP), 200, 100),
-    "t tails, d = 5": default(family("student_t", 5, [30], [4], parameter="degrees_of_freedom"), 100, 100),
+    "clump, d = 10": default(
+        family("normal_mixture", 10, [1, 0], [0.9, 0.1], components=CLUMP), 200, 100
+    ),
+    "t tails, d = 5": default(
+        family("student_t", 5, [30], [4], parameter="degrees_of_freedom"), 100, 100
+    ),
     "shift, d = 3": default(normal("location", 3, 0, 1.2), 8, 6),
-}  # fmt: skip
+}
 
 HUGE = {
     "scale, d = 10": request(normal("scale", 10, 1, 1.007), 70_000, 30_000, "max", 2),
     "shift, d = 10": request(normal("location", 10, 0, 0.04), 70_000, 30_000, "directed", 10),
     "scale, d = 40": request(normal("scale", 40, 1, 1.002), 40_000, 30_000, "generalized", 5),
-    "scale in a box, d = 12": request(normal("scale", 12, 1, 1.03, truncation=BOX), 60_000, 30_000, "directed", 3),
-}  # fmt: skip
+    "scale in a box, d = 12": request(
+        normal("scale", 12, 1, 1.03, truncation=BOX), 60_000, 30_000, "directed", 3
+    ),
+}
 
 # A model, the pilot's rows per sample, the planned rows per sample, and the test.
 PILOT_CASES = [
@@ -87,7 +109,9 @@ def covering(intervals: list[list[float]], value: float) -> str:
 
 def models(chosen: slice) -> None:
     """Relabelling is unbiased, so a long run of it stands for the truth."""
-    print_header("model", "sizes", "test", "method", "plain", "long run", "mean predicted", "covered")
+    print_header(
+        "model", "sizes", "test", "method", "plain", "long run", "mean predicted", "covered"
+    )
     for name, asked in list(MODELS.items())[chosen]:
         plain = repeat(asked, "plain", 2000)
         truth = repeat(asked, "relabelling", 500 if asked["n1"] > 300 else 2000)
@@ -108,7 +132,30 @@ def sampled(chosen: slice) -> None:
         print_row(name, f"{asked['n1']:,} + {asked['n2']:,}", found.test, show(whole), show(own))
 
 
-def solver(chosen: slice) -> None:
+def whole(_: slice) -> None:
+    """One whole graph of Figure 10(b), for the cell where the two-term formula is furthest off."""
+    spec = PowerSpec.parse(FIGURE_10B[-1].request)
+    pair, rng, (n1, n2) = Pair.of(spec.model), np.random.default_rng(0), spec.ratio
+    points = pair.sample(n1, n2, rng)
+    log_ratio, source = pair.log_ratio(points), GraphSource(points, "euclidean", Work.start())
+    graph, pi = source.graph(spec.test), x_chances(log_ratio, n1)
+    labels = (redraw_labels(log_ratio, n1, 100, rng) for _ in range(20))
+    rejections = [p_values(source, is_x, spec.test, Work()) <= 0.15 for is_x in labels]
+    excess = (pi - pi.mean())[np.argsort(graph.node_of_row)]
+    own, other = np.repeat(excess, 2), excess[graph.target]
+    law = ScoreLaw.of(graph, pi, n1)
+    # The limit of the second-order term takes pi to be the same at both ends of an edge.
+    two_terms = np.sum((2 * pi.mean() - 1) * (own + other) + 2 * own * own)
+    shift = two_terms / law.moments.variance(1, 1) ** 0.5
+    print_header("2,000 redrawn labellings", "conditional", "measured gradient, limiting b")
+    print_row(
+        f"{np.mean(rejections):.3f}",
+        f"{law.power(spec.test, rng, permuted=False):.3f}",
+        f"{stats.norm.cdf(stats.norm.ppf(0.15) + shift):.3f}",
+    )
+
+
+def solver(_: slice) -> None:
     """Hotelling's test has a known power, so the exact solution is known."""
 
     def shortfall(half: float, shift: float) -> float:
@@ -128,7 +175,9 @@ def solver(chosen: slice) -> None:
 
 
 def pilots(chosen: slice) -> None:
-    print_header("model", "pilot", "planned", "test", "true", "median", "median interval", "covered")
+    print_header(
+        "model", "pilot", "planned", "test", "true", "median", "median interval", "covered"
+    )
     for model, rows, planned, test in PILOT_CASES[chosen]:
         plan = {"n1": planned, "n2": planned, "test": test}
         pair = Pair.of(PowerSpec.parse(plan | {"model": model}).model)
@@ -148,7 +197,7 @@ def pilots(chosen: slice) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (models, sampled, solver, pilots)}
+    parts = {part.__name__: part for part in (models, sampled, whole, solver, pilots)}
     chosen = slice(*map(int, sys.argv[2:] or [0, 100]))
     for name in sys.argv[1:2] or parts:
         parts[name](chosen)

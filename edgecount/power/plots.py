@@ -43,8 +43,7 @@ def plot(result: SimulationResult | PowerResult, image_format: ImageFormat = "sv
     """The power with its intervals. The same result always gives the same bytes."""
     image = io.BytesIO()
     with _DRAWING, rc_context({"svg.hashsalt": "edgecount", "svg.fonttype": "none"}):
-        simulated = isinstance(result, SimulationResult)
-        figure = _simulation(result) if simulated else _prediction(result)  # type: ignore[arg-type]
+        figure = _prediction(result) if isinstance(result, PowerResult) else _simulation(result)
         metadata = {"Date": None} if image_format == "svg" else None
         figure.savefig(image, format=image_format, dpi=110, metadata=metadata)
     return image.getvalue()
@@ -108,7 +107,9 @@ def _simulation(result: SimulationResult) -> Figure:
         legend["lines: predicted"] = Line2D([], [], color="grey")
     if any(cell.limit_power is not None for cell in result.cells):
         legend["two-term limit"] = Line2D([], [], color="grey", linestyle=":")
-    columns = 3 if len(panels) == 1 else 6
+    # About 13 characters fit in an inch, and a marker takes the room of 8.
+    widest = 8 + max(map(len, legend), default=0)
+    columns = max(int(13 * figure.get_figwidth() / widest), 1)
     figure.legend(legend.values(), legend, loc="outside lower center", ncols=columns, frameon=False)
     if len(groups) > MAX_PANELS:
         figure.suptitle(f"The first {MAX_PANELS} of {len(groups)} panels", fontsize="medium")

@@ -38,10 +38,20 @@ def test_known_powers(case):
     [
         (SHIFT, 40, 25, {}),
         (normal("location", 2, 0, 1.5), 5, 4, {"statistic": "original", "graph": {"kind": "mst"}}),
-        (normal("scale", 3, 1, 0.5, truncation={"shape": "ball", "radius": 2}), 30, 20, {"graph": {"k": 3}, "scale": "rank", "permutations": 39}),
-        ({"family": "lognormal", "dimension": 4, "theta1": [0], "theta2": [0.9, 0, 0, 0]}, 40, 40, {"metric": "cosine", "statistic": "generalized"}),
+        (
+            normal("scale", 3, 1, 0.5, truncation={"shape": "ball", "radius": 2}),
+            30,
+            20,
+            {"graph": {"k": 3}, "scale": "rank", "permutations": 39},
+        ),
+        (
+            {"family": "lognormal", "dimension": 4, "theta1": [0], "theta2": [0.9, 0, 0, 0]},
+            40,
+            40,
+            {"metric": "cosine", "statistic": "generalized"},
+        ),
     ],
-)  # fmt: skip
+)
 def test_it_predicts_what_the_real_test_does(model, n1, n2, test):
     spec = PowerSpec.parse({"model": model, "n1": n1, "n2": n2, "test": test})
     pair, rng, rejections = Pair.of(spec.model), np.random.default_rng(0), 0
@@ -93,14 +103,15 @@ def test_too_few_rows_are_not_called_bias():
 
 
 def test_the_sample_size_matches_the_exact_answer():
-    model = normal("location", 3, 0, 0.2)
-    result = predict_power(model=model, test=HOTELLING, target_power=0.8)
-    exact = next(n for n in range(10, 1000) if hotelling_power(n, n, 0.2) >= 0.8)
-    solution = result.solution
-    assert (solution.status, solution.n1, solution.n2) == ("solved", result.n1, result.n2)
-    assert solution.n1 == pytest.approx(exact, rel=0.06)
-    low, high = solution.interval
-    assert low < solution.n1 + solution.n2 < high < 1.15 * low
+    asked = {"model": normal("location", 3, 0, 0.2), "test": HOTELLING, "target_power": 0.8}
+    exact, covered = next(n for n in range(10, 1000) if hotelling_power(n, n, 0.2) >= 0.8), 0
+    for seed in range(10):
+        result = predict_power(asked, seed=seed)
+        solution = result.solution
+        assert (solution.status, solution.n1, solution.n2) == ("solved", result.n1, result.n2)
+        assert solution.n1 == pytest.approx(exact, rel=0.06)
+        covered += solution.interval[0] <= 2 * exact <= solution.interval[1]
+    assert covered >= 8
 
 
 @pytest.mark.parametrize("given", [1e-4, 50])
