@@ -1,0 +1,158 @@
+"""What the service adds to the library. Name parts to run only those: `http overhead scaling`."""
+
+import http.client
+import io
+import json
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from benchmarks.deployment import MODES, Deployment
+from benchmarks.harness import THREADS, duration, print_header, print_row
+from edgecount import two_sample_test
+from edgecount.warm_up import warm_up
+
+SIMULATION = {
+    "model": {"family": "normal_location", "dimension": 5, "theta1": [0], "theta2": [0.1]},
+    "n1": 600,
+    "n2": 400,
+    "tests": [{"graph": {"kind": "knn", "k": 5}}],
+}
+
+
+@contextmanager
+def running(mode: str, **settings: Any) -> Iterator[Deployment]:
+    settings = {"threads": THREADS} | settings
+    with TemporaryDirectory() as folder, Deployment(mode, Path(folder), **settings) as service:
+        yield service
+
+
+class Stopwatch:
+    """Times requests with the leanest client, whose own time would flatter every ratio."""
+
+    def __init__(self, service: Deployment) -> None:
+        self._connection = http.client.HTTPConnection("127.0.0.1", service.client.base_url.port)
+
+    def __call__(self, path: str, body: bytes | None = None) -> float:
+        begin = time.perf_counter()
+        self._connection.request("POST" if body else "GET", path, body)
+        reply = self._connection.getresponse()
+        text = reply.read()
+        seconds = time.perf_counter() - begin
+        if reply.status != 200 or (body and json.loads(text)["status"] != "succeeded"):
+            raise RuntimeError(text)
+        return seconds
+
+
+def timed(run: Callable[..., object], *arguments: Any, **keywords: Any) -> float:
+    begin = time.perf_counter()
+    run(*arguments, **keywords)
+    return time.perf_counter() - begin
+
+
+def inline(x: np.ndarray, y: np.ndarray, **options: Any) -> bytes:
+    return msgspec.json.encode({"x": x.tolist(), "y": y.tolist(), **options})
+
+
+def by_dataset(service: Deployment, x: np.ndarray, y: np.ndarray) -> bytes:
+    body = {}
+    for name, sample in (("x_dataset", x), ("y_dataset", y)):
+        file = io.BytesIO()
+        np.save(file, sample)
+        reply = service.client.post("/v1/datasets", files={"file": file.getvalue()})
+        body[name] = reply.json()["id"]
+    return msgspec.json.encode(body)
+
+
+def compare(cases: list[tuple[int, int, str, int]]) -> None:
+    """Medians over fresh data, so that nothing is cached. The target is 1.2 x library + 15 ms."""
+    warm_up()
+    rng = np.random.default_rng(0)
+    with running("embedded") as embedded, running("distributed") as distributed:
+        print_header("default test", "library", "target", *MODES)
+        for rows, columns, how, repeats in cases:
+            times: list[list[float]] = []
+            for _ in range(repeats):
+                x, y = rng.normal(size=(2, rows // 2, columns))
+                times.append([timed(two_sample_test, x, y, threads=THREADS)])
+                for service in (embedded, distributed):
+                    body = inline(x, y) if how == "inline" else by_dataset(service, x, y)
+                    times[-1].append(Stopwatch(service)("/v1/tests?wait=600", body))
+            library, *served = np.median(times, axis=0)
+            figures = map(duration, (library, 1.2 * library + 0.015, *served))
+            print_row(f"{rows:,} x {columns}, {how}", *figures)
+
+
+def overhead() -> None:
+    sizes = [(100, 10, 31), (1000, 10, 15), (2000, 200, 5), (10_000, 10, 5)]
+    cases = [(rows, columns, "inline", repeats) for rows, columns, repeats in sizes]
+    compare([*cases, (100_000, 4, "data sets", 3)])
+
+
+def million() -> None:
+    compare([(1_000_000, 4, "data sets", 1)])
+
+
+def responsiveness() -> None:
+    wine = (Path(__file__).parents[1] / "examples/wine.json").read_bytes()
+    # The whole body is decoded, and then refused for its k, so that nothing is computed.
+    large = inline(*np.random.default_rng(0).normal(size=(2, 260, 10_000)), graph={"k": 999})
+    columns = ("ready after", "health check", "cached answer", "ratio")
+    print_header("", *columns, f"slowest health check beside a {len(large) / 1e6:.0f} MB body")
+    for mode in MODES:
+        begin = time.perf_counter()
+        with running(mode) as service, ThreadPoolExecutor(1) as pool:
+            ready, watch = time.perf_counter() - begin, Stopwatch(service)
+            pairs = [(watch("/healthz"), watch("/v1/tests", wine)) for _ in range(300)]
+            health, cached = np.median(pairs, axis=0)
+            posting, slowest = pool.submit(service.client.post, "/v1/tests", content=large), 0.0
+            while not posting.done():
+                slowest = max(slowest, watch("/healthz"))
+                time.sleep(0.005)
+            assert "pooled rows" in posting.result().text
+            figures = map(duration, (ready, health, cached))
+            print_row(mode, *figures, f"{cached / health:.1f}", duration(slowest))
+
+
+def scaling() -> None:
+    body = msgspec.json.encode(SIMULATION | {"replications": 4000})
+    print_header("single-threaded workers", "simulation", "speed-up")
+    times = []
+    for workers in (1, 2):
+        with running("distributed", workers=workers, threads=1) as service:
+            times.append(Stopwatch(service)("/v1/simulations?wait=600", body))
+        print_row(workers, duration(times[-1]), f"{times[0] / times[-1]:.2f}")
+
+
+def fairness() -> None:
+    rng = np.random.default_rng(0)
+
+    def p95(watch: Stopwatch) -> float:
+        bodies = [inline(*rng.normal(size=(2, 100, 5))) for _ in range(120)]
+        return statistics.quantiles([watch("/v1/tests", body) for body in bodies], n=20)[-1]
+
+    print_header("p95 of a 200 x 5 test", "idle", "beside a long simulation", "ratio")
+    for mode in MODES:
+        with running(mode) as service:
+            watch = Stopwatch(service)
+            idle = p95(watch)
+            long = SIMULATION | {"replications": 100_000}
+            job = service.client.post("/v1/simulations?wait=1", json=long).headers["location"]
+            busy = p95(watch)
+            assert service.client.get(job).json()["status"] == "running"
+            print_row(mode, duration(idle), duration(busy), f"{busy / idle:.1f}")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (overhead, million, responsiveness, scaling, fairness)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -1,0 +1,146 @@
+"""Mixed requests from many clients while processes are killed. Every answer is checked.
+
+`python -m benchmarks soak [embedded | distributed]`. It stays on loopback and ends by itself.
+"""
+
+import json
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+import numpy as np
+import psutil
+
+from benchmarks.deployment import MODES, Deployment, Program
+from benchmarks.harness import duration, print_header, print_row
+from benchmarks.http import running
+from edgecount import predict_power, simulate, two_sample_test
+from edgecount_worker.partial import encode
+
+REQUESTS, CLIENTS, MAX_SECONDS = 2000, 32, 300
+MODEL = {"family": "normal_location", "dimension": 3, "theta1": [0], "theta2": [0.3]}
+TEST = {"graph": {"kind": "knn", "k": 3}}
+
+
+@dataclass(frozen=True)
+class Case:
+    path: str
+    body: dict[str, Any]
+    expected: dict[str, Any] | None
+    """The library's result, or None for a request that must be refused."""
+
+
+def make_case(number: int) -> Case:
+    """Of 100 requests: 2 simulations, 2 predictions, 6 bad, 30 repeated and 60 new tests."""
+    share = number % 100
+    if share < 2:
+        grid = {"effect": [0, 1, 2, 3]}
+        body = {"model": MODEL, "n1": 40, "n2": 40, "tests": [TEST], "grid": grid, "seed": number}
+        body["replications"] = 10
+        return Case("/v1/simulations", body, _numbers(json.loads(encode(simulate(body)))))
+    if share < 4:
+        body = {
+            "model": MODEL,
+            "n1": 300,
+            "n2": 300,
+            "test": TEST,
+            "precision": 0.1,
+            "seed": number,
+        }
+        return Case("/v1/power", body, _numbers(json.loads(encode(predict_power(body)))))
+    x, y = np.random.default_rng(share if share < 40 else number).normal(size=(2, 40, 3)).tolist()
+    if share < 10:
+        return Case("/v1/tests", {"x": x, "y": [*y, [0]]}, None)
+    body = {"x": x, "y": y} | (TEST if number % 2 else {})
+    return Case("/v1/tests", body, _numbers(json.loads(encode(two_sample_test(**body)))))
+
+
+def _numbers(result: dict[str, Any]) -> dict[str, Any]:
+    return result | {"cached": None}
+
+
+def call(client: httpx.Client, number: int, case: Case, deadline: float) -> str:
+    """Act as a careful caller would: retry with one Idempotency-Key, then follow the job."""
+    job_id, key = None, {"Idempotency-Key": str(number)}
+    while time.monotonic() < deadline:
+        try:
+            if job_id:
+                reply = client.get(f"{case.path}/{job_id}?wait=5")
+            else:
+                reply = client.post(case.path, json=case.body, headers=key)
+        except httpx.TransportError:
+            reply = None
+        if reply is None or reply.status_code == 503:
+            time.sleep(0.25)
+        elif not reply.is_success:
+            refused = reply.status_code == 422 and case.expected is None
+            return "rightly refused" if refused else "lost" if job_id else "wrong"
+        elif (job := reply.json())["status"] in ("queued", "running"):
+            job_id = job["id"]
+        else:
+            right = job["status"] == "succeeded" and _numbers(job["result"]) == case.expected
+            return "right" if right else "wrong"
+    return "lost"
+
+
+def faults(service: Deployment) -> list[Callable[[], None]]:
+    def kill_slots() -> None:
+        for slot in service.computing.slots():
+            slot.kill()
+
+    def restart(program: Program) -> Callable[[], None]:
+        def kill_and_start() -> None:
+            program.stop()
+            time.sleep(1)
+            program.start()
+
+        return kill_and_start
+
+    others = [restart(service.redis)] if service.redis else []
+    return [kill_slots, restart(service.computing), *others, kill_slots]
+
+
+def megabytes(service: Deployment) -> float:
+    """Of the server, the workers and all their processes, with shared pages counted once."""
+    programs = (service.server, *service.workers)
+    processes = [psutil.Process(program.process.pid) for program in programs]
+    processes += [child for program in programs for child in program.descendants()]
+    return sum(process.memory_full_info().pss for process in processes) / 1e6
+
+
+def soak(mode: str, cases: list[Case]) -> None:
+    with running(mode, workers=2) as service, ThreadPoolExecutor(CLIENTS) as pool:
+        begin = time.monotonic()
+        calls: list[Future[str]] = [
+            pool.submit(call, service.client, number, case, begin + MAX_SECONDS)
+            for number, case in enumerate(cases)
+        ]
+        # The faults come between 20% and 50%, so that a leak has the last 1,000 requests to show.
+        calls[REQUESTS // 5].result()
+        memory = [megabytes(service)]
+        for step, fault in enumerate(faults(service)):
+            calls[REQUESTS // 5 + step * REQUESTS // 10].result()
+            fault()
+        for share in (0.6, 0.8, 1):
+            calls[int(share * REQUESTS) - 1].result()
+            memory.append(megabytes(service))
+        outcomes = Counter(one.result() for one in calls)
+        counts = [outcomes[name] for name in ("right", "rightly refused", "wrong", "lost")]
+        retries = int(service.metric("edgecount_job_retries_total"))
+        sizes = ", ".join(f"{size:.0f}" for size in memory)
+        print_row(mode, *counts, retries, duration(time.monotonic() - begin), sizes)
+    if outcomes["wrong"] or outcomes["lost"]:
+        sys.exit("jobs were lost or wrong")
+
+
+def main() -> None:
+    cases = [make_case(number) for number in range(REQUESTS)]
+    memory = "MB at 20, 60, 80, 100%"
+    print_header("", "right", "rightly refused", "wrong", "lost", "retries", "time", memory)
+    for mode in sys.argv[1:] or MODES:
+        soak(mode, cases)
