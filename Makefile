@@ -1,11 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # uv installs the same pinned versions as pip, only faster.
-PIP := $(if $(shell command -v uv),uv pip install --python $(BIN)/python,$(BIN)/python -m pip install)
+UV := uv pip install --compile-bytecode --python $(BIN)/python
+PIP := $(if $(shell command -v uv),$(UV),$(BIN)/python -m pip install)
 
 .PHONY: install serve test lint bench openapi constraints
 
 install: .venv/installed
+	$(BIN)/python -m compileall -q edgecount schemas worker service
 	$(BIN)/edgecount compile
 
 serve: install

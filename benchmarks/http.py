@@ -87,15 +87,16 @@ def compare(cases: list[tuple[int, int, str, int]]) -> None:
                 for service in (embedded, distributed):
                     body = inline(x, y) if how == "inline" else by_dataset(service, x, y)
                     times[-1].append(Stopwatch(service)("/v1/tests?wait=600", body))
+                    time.sleep(rows * 1e-6)  # Its graph is cached after the answer is sent.
             library, *served = np.median(times, axis=0)
             figures = map(duration, (library, 1.2 * library + 0.015, *served))
             print_row(f"{rows:,} x {columns}, {how}", *figures)
 
 
 def overhead() -> None:
-    sizes = [(100, 10, 31), (1000, 10, 15), (2000, 200, 5), (10_000, 10, 5)]
+    sizes = [(100, 10, 31), (1000, 10, 15), (2000, 200, 7), (10_000, 10, 9)]
     cases = [(rows, columns, "inline", repeats) for rows, columns, repeats in sizes]
-    compare([*cases, (100_000, 4, "data sets", 3)])
+    compare([*cases, (100_000, 4, "data sets", 7)])
 
 
 def million() -> None:
@@ -114,11 +115,11 @@ def responsiveness() -> None:
             ready, watch = time.perf_counter() - begin, Stopwatch(service)
             pairs = [(watch("/healthz"), watch("/v1/tests", wine)) for _ in range(300)]
             health, cached = np.median(pairs, axis=0)
-            posting, slowest = pool.submit(service.client.post, "/v1/tests", content=large), 0.0
+            posting, slowest = pool.submit(Stopwatch(service), "/v1/tests", large), 0.0
             while not posting.done():
                 slowest = max(slowest, watch("/healthz"))
                 time.sleep(0.005)
-            assert "pooled rows" in posting.result().text
+            assert "pooled rows" in str(posting.exception())
             figures = map(duration, (ready, health, cached))
             print_row(mode, *figures, f"{cached / health:.1f}", duration(slowest))
 

@@ -16,7 +16,7 @@ from edgecount_service.problems import RETRY_SOON
 from edgecount_service.replies import RawJson, job_json
 from edgecount_worker.jobs import Found
 
-SMALL_BODY_BYTES = 4 << 20
+SMALL_BODY_BYTES = 8 << 20
 """A larger body goes to disk, and a helper process decodes it."""
 KNOWN_BODIES = 4096
 

@@ -79,6 +79,12 @@ def test_results_and_graphs_are_reused_by_content(service):
     ]
 
 
+def test_a_large_graph_is_there_for_the_very_next_request(service):
+    body = samples(11, rows=5000, graph={"k": 30}, explain=False)
+    result_of(service.client, body)
+    assert result_of(service.client, body | {"alpha": 0.1})["cached"]["graph"]
+
+
 def test_identical_concurrent_requests_compute_once(service):
     body = samples(4, rows=1500)
     with ThreadPoolExecutor(8) as pool:

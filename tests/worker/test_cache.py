@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from edgecount_worker import cache as cache_module
@@ -21,6 +23,16 @@ def test_a_full_cache_drops_its_oldest_entries(make_backend):
         assert backend.store.total(CACHED) <= 35_000
     cache.put("too large to be worth it", bytes(30_000))
     assert [key for key in "abcde" if cache.get(key)] == ["c", "d", "e"]
+
+
+def test_a_reader_waits_for_a_promised_entry_but_not_for_ever(backend):
+    cache = backend.cache_of("ann")
+    cache.promise("kept")
+    cache.promise("broken")
+    threading.Timer(0.05, cache.put, ("kept", bytes(9_000_000))).start()
+    assert cache.get("kept") == bytes(9_000_000)
+    backend.skip(5)
+    assert cache.get("broken") is None
 
 
 def test_entries_expire(make_backend):

@@ -2,6 +2,7 @@
 
 import logging
 import struct
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 HEADER = struct.Struct("<Qd")
 """The value's checksum and its time of expiry."""
 ENTRY_OVERHEAD = 512
+PROMISE, PROMISE_SECONDS, PROMISE_POLL_SECONDS = b"", 3.0, 0.005
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,22 @@ class Cache:
     owner: str
 
     def get(self, key: str) -> bytes | None:
+        while (value := self._read(key)) == PROMISE:
+            time.sleep(PROMISE_POLL_SECONDS)
+        return value
+
+    def put(self, key: str, value: bytes) -> None:
+        if self.accepts(value):
+            self._write(key, value, self.settings.cache_ttl_seconds)
+
+    def accepts(self, value: bytes) -> bool:
+        return len(value) + ENTRY_OVERHEAD <= self.settings.max_cache_bytes // 2
+
+    def promise(self, key: str) -> None:
+        """Make readers wait a moment for an entry that is about to be put."""
+        self._write(key, PROMISE, PROMISE_SECONDS)
+
+    def _read(self, key: str) -> bytes | None:
         blob = self.store.read_blob(self._name(key))
         if blob is None or len(blob) < HEADER.size:
             return None
@@ -40,11 +58,9 @@ class Cache:
             return None
         return bytes(value) if self.store.now() < expires_at else None
 
-    def put(self, key: str, value: bytes) -> None:
-        limit, ttl = self.settings.max_cache_bytes, self.settings.cache_ttl_seconds
+    def _write(self, key: str, value: bytes, ttl: float) -> None:
+        limit = self.settings.max_cache_bytes
         name, size = self._name(key), len(value) + ENTRY_OVERHEAD
-        if size > limit // 2:
-            return
         with suppress(StoreFull, StoreUnavailable):
             while self.store.total(CACHED) + size > limit and self.space.evict(limit=1):
                 pass

@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 Outcome = TypeVar("Outcome")
 
 RETRY_SECONDS = 0.25
+DEFERRED_BYTES = 1 << 19
 
 BUG = Failure(
     "internal_error", "the job hit a fault in edgecount; the worker's log has it under this job id"
@@ -39,20 +40,24 @@ BUG = Failure(
 
 @dataclass
 class _GraphCache:
-    """Counts hits, and lets the computation go on while the store is away."""
+    """Counts hits, outlasts an outage, and keeps large writes for after the caller's answer."""
 
     cache: Cache
-    counts: list[str]
+    counts: list[str] = field(default_factory=list)
+    deferred: dict[str, bytes] = field(default_factory=dict)
 
     def get(self, key: str) -> bytes | None:
-        value = None
+        value = self.deferred.get(key)
         with suppress(StoreUnavailable):
-            value = self.cache.get(key)
+            value = value or self.cache.get(key)
         self.counts.append("graph-miss" if value is None else "graph-hit")
         return value
 
     def put(self, key: str, value: bytes) -> None:
-        self.cache.put(key, value)
+        if len(value) > DEFERRED_BYTES and self.cache.accepts(value) and not self.deferred:
+            self.deferred[key] = value
+        else:
+            self.cache.put(key, value)
 
 
 @dataclass
@@ -62,7 +67,6 @@ class Task:
     backend: Backend
     job: Job
     work: Work
-    counts: list[str] = field(default_factory=list)
 
     @property
     def claim(self) -> Claim:
@@ -103,17 +107,17 @@ class Task:
             chunk = run_chunk(simulation_spec(bytes(inputs.options)), piece, self.work)
             self._patiently(leases.finish_chunk, self.claim, encode(chunk))
         else:
-            self._succeed(self._result(inputs))
+            graphs = _GraphCache(self.cache)
+            self._succeed(self._result(inputs, graphs), graphs)
 
-    def _result(self, inputs: Inputs) -> object:
+    def _result(self, inputs: Inputs, graphs: _GraphCache) -> object:
         if self.job.kind == "simulation":
             return self._patiently(result_so_far, self.backend.jobs, self.job)
         options = msgspec.json.decode(inputs.options)
         arguments: dict[str, Any] = {"threads": self.work.threads, "progress": self.work.progress}
         arguments |= self._patiently(self._samples, inputs)
         if self.job.kind == "test":
-            cache = _GraphCache(self.cache, self.counts)
-            return two_sample_test(cache=cache, **arguments, **options)
+            return two_sample_test(cache=graphs, **arguments, **options)
         pilot = {name: options.pop(name) for name in SampleOptions.model_fields if name in options}
         return predict_power(options, samples=SampleOptions.parse(pilot), **arguments)
 
@@ -130,15 +134,19 @@ class Task:
             raise InvalidInput("a sample expired or was deleted before the job ran; send it again")
         return memoryview(blob)
 
-    def _succeed(self, result: object) -> None:
+    def _succeed(self, result: object, graphs: _GraphCache) -> None:
         fresh = reused = encode(result)
         if isinstance(result, TestResult):
             reused = encode(replace(result, cached=Cached(graph=True, result=True)))
         # Cached first, so that whoever sees the job end, or waits behind it, finds the entry.
         self.cache.put(self.job.content, reused)
-        counts = [*self.counts, "result-miss"]
+        for key in graphs.deferred:
+            self.cache.promise(key)
+        counts = [*graphs.counts, "result-miss"]
         if not self._patiently(self.backend.leases.succeed, self.claim, fresh, counts):
             self._patiently(self.cache.drop, self.job.content)
+        for key, value in graphs.deferred.items():
+            self.cache.put(key, value)
 
     def _patiently(self, call: Callable[..., Outcome], *arguments: object) -> Outcome:
         """Outlast an outage of the store, so that finished work is not thrown away."""

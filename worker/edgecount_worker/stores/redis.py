@@ -128,10 +128,9 @@ class RedisStore:
     def write_blob(self, name: str, parts: Sequence[Buffer], ttl: float | None = None) -> None:
         key, size = f"{PREFIX}blob:{name}", sum(map(len, parts))
         pieces = [b"".join(parts)] if size <= PIECE_BYTES else list(_pieces(parts))
-        for number, piece in enumerate(pieces):
-            fields: dict[Any, Any] = {number: piece}
-            if number == len(pieces) - 1:
-                fields["size"] = size  # Its presence marks the blob as whole.
+        # Readers start with piece 0 and the size, so those go last, and together.
+        for number, piece in reversed(list(enumerate(pieces))):
+            fields: dict[Any, Any] = {number: piece} if number else {0: piece, "size": size}
             writes = self._redis.pipeline(transaction=False).hset(key, mapping=fields)
             if ttl is not None:
                 writes.pexpire(key, math.ceil(ttl * 1000))
