@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import xxhash
 
-from edgecount.arrays import Floats
+from edgecount.arrays import Floats, Indices
 
 
 @cache
@@ -18,7 +18,7 @@ def code_version() -> str:
     return digest.hexdigest()
 
 
-def fingerprint(points: Floats) -> str:
+def fingerprint(points: Floats | Indices) -> str:
     digest = xxhash.xxh3_128(repr(points.shape).encode())
     digest.update(np.ascontiguousarray(points).data)
     return digest.hexdigest()

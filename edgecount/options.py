@@ -104,7 +104,7 @@ class TestOptions(Options):
 
     @property
     def relabellings(self) -> int:
-        return self.permutations or min(max(999, math.ceil(20 / self.alpha)), MAX_PERMUTATIONS)
+        return self.permutations or max(999, math.ceil(min(20 / self.alpha, MAX_PERMUTATIONS)))
 
     def check_size(self, n1: int, n2: int, columns: int | None) -> None:
         """Refuse samples that this test cannot serve. Given distances have no `columns`."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from edgecount.blas import one_blas_thread
 from edgecount.explain.explain import explain
 from edgecount.graph_source import Cache, GraphSource
 from edgecount.graphs.graph import Graph
@@ -23,6 +24,7 @@ from edgecount.samples.pooled import Pooled
 from edgecount.work import Progress, Work
 
 
+@one_blas_thread()
 def two_sample_test(
     x: Any = None,
     y: Any = None,

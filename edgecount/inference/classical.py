@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from edgecount.arrays import Flags, Floats, Words
+from edgecount.fingerprint import fingerprint
 from edgecount.graphs.distinct import collapse
 from edgecount.inference import lanes
 from edgecount.inference.column_sums import sum_columns
@@ -23,6 +24,7 @@ class ClassicalTest(Procedure):
         self.order = RowLayout(distinct).order
         self.points = points[self.order]
         self.rows = len(points)
+        self.salt = fingerprint(np.append(distinct.points[:8], distinct.counts[:4096]))
 
     @abstractmethod
     def describe(self, labellings: Labellings, p_value: float) -> Statistic:

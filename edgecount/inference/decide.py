@@ -84,7 +84,8 @@ def calibrate(
         )
     if simple and (decision := _without_relabelling(procedure, group_of_row == 0, options)):
         return decision
-    draws = Relabellings(group_of_row, procedure.order, units, options.relabellings, options.seed)
+    seed = options.seed + int(procedure.salt, 16)
+    draws = Relabellings(group_of_row, procedure.order, units, options.relabellings, seed)
     chances = np.full(draws.total, 1 / draws.total)
     labellings = Labellings(draws.measure(procedure.measure, work), chances, units is not None)
     p_value = labellings.p_value(procedure.evidence(labellings))

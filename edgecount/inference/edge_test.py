@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from edgecount.arrays import Floats, Indices, Longs, Words
+from edgecount.fingerprint import fingerprint
 from edgecount.graphs.distinct import Distinct
 from edgecount.graphs.graph import Graph
 from edgecount.inference import lanes
@@ -73,6 +74,7 @@ class EdgeTest(Procedure):
         self.shape = graph_shape(graph, work)
         self.layout = RowLayout(graph)
         self.order = self.layout.order
+        self.salt = fingerprint(np.append(graph.target[:4096], graph.counts[:4096]))
 
     def measure(self, bits: Words) -> Floats:
         return np.stack(self.layout.edge_sums(bits, [(self.graph, self.shape)]))

@@ -65,6 +65,9 @@ class Procedure(ABC):
 
     order: Indices
     """The rows that take part, in an order that depends on content alone."""
+    salt: str
+    """A hash of the content, for the seed. Without it, all data sets of one size would get the same
+    relabellings, and their sampling error would be a lasting bias of the level."""
 
     @abstractmethod
     def measure(self, bits: Words) -> Floats:

@@ -15,7 +15,7 @@ def node_distance(distance: Distance) -> Distance:
 
 def deal_rows(distinct: Distinct) -> Longs:
     """The rows node by node, with equal rows in a random order that is seeded by the content."""
-    content = fingerprint(distinct.points), fingerprint(distinct.counts.astype(np.float64))
+    content = fingerprint(distinct.points), fingerprint(distinct.counts)
     random = np.random.default_rng([int(digest, 16) for digest in content])
     rows = np.argsort(distinct.node_of_row, kind="stable")
     return rows[np.lexsort((random.random(len(rows)), distinct.node_of_row[rows]))]
