@@ -12,7 +12,7 @@ import numpy as np
 from edgecount.arrays import Floats, Indices, Longs
 from edgecount.graphs import rounds
 from edgecount.graphs.engines import Searched
-from edgecount.graphs.state import BROKEN
+from edgecount.graphs.state import BROKEN, Barred
 from edgecount.work import Work, spans
 
 _NODES_AT_ONCE = 1 << 16
@@ -93,25 +93,26 @@ class Forest:
         box_label = np.empty_like(self._index.boxes.end)
         rounds.label_boxes(self._index.boxes, label, box_label)
         barred = self._barred._replace(box_label=box_label)
-        ties, broken = [], []
-        for wave in self._waves(nodes, best):
-            wave = wave[offers.key[wave] <= best[label[wave]]]
-            ceilings = best[label[wave]]
-            found = self._index.search(wave, 1, barred, work, ceilings)
-            rounds.record(self._index.space, wave, ceilings, found.nearest, label, offers, best)
-            self._offering = np.append(self._offering, wave[found.nearest[:, 0] >= 0])
-            ties.append((np.repeat(wave, found.extra_counts), found.extras))
-            broken.append(wave[found.links[:, 0] == BROKEN])
-        unsure = np.concatenate(broken)
-        self.ties_broken |= bool((offers.key[unsure] == best[label[unsure]]).any())
-        sources, targets = (
-            np.concatenate(side).astype(np.int64) for side in zip(*ties, strict=True)
-        )
-        shortest = offers.key[sources] == best[label[sources]]
-        codes = (np.minimum(sources, targets) << 32 | np.maximum(sources, targets))[shortest]
-        self._room_for(len(codes))[:] = codes
-        self._edge_count += len(codes)
-        return np.append(unsure, sources.astype(np.int32))
+        waves = [self._search(wave, barred, best, work) for wave in self._waves(nodes, best)]
+        sources, targets, broken = (np.concatenate(part) for part in zip(*waves, strict=True))
+        self.ties_broken |= bool((offers.key[broken] == best[label[broken]]).any())
+        pairs = np.column_stack([sources, targets])[offers.key[sources] == best[label[sources]]]
+        self._room_for(len(pairs))[:] = pairs.min(axis=1).astype(np.int64) << 32 | pairs.max(axis=1)
+        self._edge_count += len(pairs)
+        return np.append(broken, sources)
+
+    def _search(
+        self, nodes: Indices, barred: Barred, best: Floats, work: Work
+    ) -> tuple[Indices, Indices, Indices]:
+        """Make offers by searching. Returns the edges that tie, and the nodes with too many."""
+        label, offers = barred.label, self._offers
+        nodes = nodes[offers.key[nodes] <= best[label[nodes]]]
+        ceilings = best[label[nodes]]
+        found = self._index.search(nodes, 1, barred, work, ceilings)
+        rounds.record(self._index.space, nodes, ceilings, found.nearest, label, offers, best)
+        self._offering = np.append(self._offering, nodes[found.nearest[:, 0] >= 0])
+        broken = nodes[found.links[:, 0] == BROKEN]
+        return np.repeat(nodes, found.extra_counts), found.extras, broken
 
     def _waves(self, nodes: Indices, best: Floats) -> list[Indices]:
         """Scouts go first where a component has no bound yet. Approximate trees send no more."""

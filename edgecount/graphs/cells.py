@@ -13,7 +13,7 @@ import numpy as np
 from edgecount.arrays import Floats, Indices, Longs
 from edgecount.graphs.boxes import Boxes, enclose
 from edgecount.graphs.distinct import Distinct, Merged, row_spans
-from edgecount.graphs.graph import Distance
+from edgecount.graphs.graph import Distance, Search
 from edgecount.graphs.index import WIDE_GROUP, Index, Task, flat_index, space_of
 from edgecount.graphs.lists import offsets
 from edgecount.graphs.metrics import distances_from, read_only
@@ -35,18 +35,24 @@ class Cells:
     index: Index
     centres: Floats
 
-    def search(self, k: int, work: Work) -> tuple[Found, float]:
-        """Every node's k nearest, and the recall on sampled rows that had no say in the effort."""
+    def search(self, k: int, work: Work, exact_if_close: bool) -> tuple[Found, Search]:
+        """Every node's k nearest. Recall is measured on rows that had no say in the effort.
+
+        With `exact_if_close`, a search that would look at half of the rows looks at them all.
+        """
         barred = self.index.unbarred()
         sample = np.linspace(0, len(barred.label) - 1, 2 * _SAMPLED_ROWS).astype(np.int32)
         truth = self.index.search(sample, k, barred, work.part(0, 0.05)).nearest
         budget = max(self._candidates_needed(sample[::2], truth[::2]), _LEAST_CANDIDATES, 4 * k)
+        if exact_if_close and 2 * budget >= len(barred.label):
+            return self.index.search(barred.label, k, barred, work.part(0.05, 1)), Search()
         cells = range(len(self.centres))
         by_cell = work.part(0.05, 0.1).map(lambda cell: self._tasks(cell, budget), cells)
         tasks = [task for tasks in by_cell for task in tasks]
         found = self.index.search(barred.label, k, barred, work.part(0.1, 1), tasks=tasks)
         pairs = zip(truth[1::2].tolist(), found.nearest[sample[1::2]].tolist(), strict=True)
-        return found, float(np.mean([len(set(a) & set(b)) for a, b in pairs]) / k)
+        shared = np.mean([len(set(true) & set(listed)) for true, listed in pairs])
+        return found, Search("hnsw", float(shared / k))
 
     def _itinerary(self, cell: int) -> tuple[Indices, Longs]:
         """All cells by their centre's distance from this one's, and the rows that precede each."""

@@ -45,8 +45,8 @@ def search_all(
         return _exactly(distinct, index, k, work.part(0.1, 1))
     distinct, cells = build_cells(merged, distance, work.part(0.03, 0.25), ties)
     del merged
-    found, recall = cells.search(min(k, nodes - 1), work.part(0.25, 1))
-    return Searched(distinct, cells.index, Lists.of(found), Search("hnsw", recall))
+    found, search = cells.search(min(k, nodes - 1), work.part(0.25, 1), engine == "auto")
+    return Searched(distinct, cells.index, Lists.of(found), search)
 
 
 def _exactly(distinct: Distinct, index: Index, k: int, work: Work) -> Searched:

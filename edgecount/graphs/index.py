@@ -136,7 +136,7 @@ def space_of(points: Floats, distance: Distance, ties: bool) -> Space:
         return Space(points, metric, 0.0, 1)
     gaps = np.empty(9)
     _sample_gaps(points, metric, gaps)
-    typical = min(sorted(gaps.tolist())[len(gaps) // 2], 1e290)
+    typical = min(sorted(gaps.tolist())[len(gaps) // 2], 1e300)
     horizon = math.ldexp(_HORIZON, math.frexp(typical)[1])
     return Space(points, metric, horizon, max(LEAST_CAP, TIED_PAIRS // len(points)))
 

@@ -91,8 +91,8 @@ def unit_vectors(points: Floats) -> Floats:
     row = _normalise(read_only(points), units)
     if row >= 0:
         raise InvalidInput(
-            f"row {row} (counting from 0, through both samples) is all zeros, so it has no cosine "
-            "distance; remove it or use another metric"
+            f"row {row} (counting from 0; in a test, the rows of y follow those of x) is all "
+            "zeros, so it has no cosine distance; remove it or use another metric"
         )
     return units
 

@@ -90,7 +90,7 @@ def choose_frame(space: Space, nodes: Indices, origin: Floats) -> float:
     for node in probes:
         gap = separation(points, space.metric, node, node - 1 if node else len(points) - 1)
         spacing = min(spacing, gap) if gap > 0 else spacing
-    return 1 / min(max(spacing, 1e-290), 1e290) if spacing < math.inf else 1.0
+    return 1 / min(max(spacing, 1e-307), 1e293) if spacing < math.inf else 1.0
 
 
 @inlined
@@ -215,10 +215,10 @@ def lanes_near_box(space: Space, group: Group, stage: Stage, vector: int) -> int
 @inner
 def box_is_beyond(space: Space, boxes: Boxes, box: int, node: int, ceiling: float) -> bool:
     """The float64 test, for a query that float32 cannot serve."""
-    total, unit = 0.0, 1 / max(ceiling, 1e-290)
+    total, unit = 0.0, 1 / max(ceiling, 1e-307)
     for column in range(space.points.shape[1]):
         value = space.points[node, column]
         gap = max(boxes.low[box, column] - value, value - boxes.high[box, column], 0.0) * unit
         total += gap * gap if space.metric == EUCLIDEAN else gap
     rounding = 2.0**-34 if ceiling <= space.horizon else 0.0
-    return total > 1 + rounding + (space.points.shape[1] + 8) * 2.0**-51 and ceiling < 1e290
+    return total > 1 + rounding + (space.points.shape[1] + 8) * 2.0**-51 and ceiling < 1e307

@@ -99,16 +99,24 @@ def add_doubt(space: Space, group: Group, doubts: Doubts, k: int, query: int, en
     doubts.entries[count, query] = entry
     doubts.counts[query] = count + 1
     if count + 1 == doubts.room[query]:
-        entries, limit = doubts.candidates[: _gather(doubts, query)], signed(group.limit[query])
-        kept = _rank(space, node, k, doubts.ceiling[query], limit, entries, doubts.keys)
-        for place in range(kept):
-            doubts.entries[place, query] = entries[place]
-        doubts.counts[query], doubts.room[query] = kept, max(kept, k) * 2 + FIRST_ROOM
-        if kept >= k:
-            doubts.ceiling[query] = doubts.keys[k - 1]
-            past_cap = kept == k + space.cap
-            doubts.cutoff[query] = _hashed(node, entries[kept - 1]) if past_cap else NO_CUTOFF
-        doubts.blurred[vector] |= 1 << lane
+        _thin_doubts(space, group, doubts, k, query)
+
+
+@inner
+def _thin_doubts(space: Space, group: Group, doubts: Doubts, k: int, query: int) -> None:
+    node, limit = signed(group.nodes[query]), signed(group.limit[query])
+    entries = doubts.candidates[: _gather(doubts, query)]
+    kept = _rank(space, node, k, doubts.ceiling[query], limit, entries, doubts.keys)
+    for place in range(kept):
+        doubts.entries[place, query] = entries[place]
+    doubts.counts[query] = kept
+    doubts.room[query] = min(4 * max(kept, k), 2 * (k + space.cap)) + FIRST_ROOM
+    past_cap = kept == k + space.cap
+    if kept >= k:
+        doubts.ceiling[query] = doubts.keys[k - 1]
+        doubts.cutoff[query] = _hashed(node, entries[kept - 1]) if past_cap else NO_CUTOFF
+    if past_cap or (2 * kept <= len(entries) and doubts.ceiling[query] < np.inf):
+        doubts.blurred[query // LANES] |= 1 << query % LANES
 
 
 @inlined

@@ -15,7 +15,7 @@ FARTHER, TIED, BROKEN = range(3)
 """A neighbour is farther than the one before, tied with it, or one of more ties than the cap."""
 
 FIRST_ROOM = 24
-"""A query gathers this many doubts, and twice those that it must keep, before it checks them."""
+"""A query gathers this many doubts, beyond a multiple of those it must keep, between checks."""
 
 _DEEPEST_TREE = 64
 

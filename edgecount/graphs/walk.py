@@ -1,6 +1,6 @@
 """The search kernel: groups of queries walk the boxes together, one query to a lane."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,20 @@ from edgecount.graphs.state import FIRST_ROOM, Barred, Doubts, Found, Group, Spa
 _PASSED_OVER = 0x7FFFFFFF
 _SLOT_BITS = LANES - 1
 _SHORT_LIST = 40
+
+
+class Walk(NamedTuple):
+    """All that one group of queries needs on its way."""
+
+    space: Space
+    errors: Errors
+    boxes: Boxes
+    barred: Barred
+    group: Group
+    stage: Stage
+    doubts: Doubts
+    k: int
+    scale: float
 
 
 @entry
@@ -44,26 +58,19 @@ def answer_queries(
             doubts.counts[query], doubts.room[query] = 0, 2 * k + FIRST_ROOM
             doubts.ceiling[query] = ceilings[row] if len(ceilings) else np.inf
             doubts.cutoff[query] = NO_CUTOFF
+        walk = Walk(space, errors, boxes, barred, group, stage, doubts, k, scale)
         for vector in range(vectors):
-            _start_vector(space, errors, group, stage, doubts, k, scale, vector)
+            _start_vector(walk, vector)
         for root in roots:
-            _walk(space, errors, boxes, barred, group, stage, doubts, k, scale, root, vectors)
+            _descend(walk, root, vectors)
         for row in range(begin, end):
             extras = settle(space, group, doubts, row - begin, found, row, extras)
     return extras
 
 
 @inlined
-def _start_vector(
-    space: Space,
-    errors: Errors,
-    group: Group,
-    stage: Stage,
-    doubts: Doubts,
-    k: int,
-    scale: float,
-    vector: int,
-) -> None:
+def _start_vector(walk: Walk, vector: int) -> None:
+    space, errors, _, _, group, stage, doubts, k, scale = walk
     first = vector * LANES
     screen.stage_rows(space, group, stage, scale, group.nodes[first:])
     screen.adopt_queries(space, errors, group, stage, vector)
@@ -78,56 +85,31 @@ def _start_vector(
 
 
 @inlined
-def _walk(
-    space: Space,
-    errors: Errors,
-    boxes: Boxes,
-    barred: Barred,
-    group: Group,
-    stage: Stage,
-    doubts: Doubts,
-    k: int,
-    scale: float,
-    root: int,
-    vectors: int,
-) -> None:
+def _descend(walk: Walk, root: int, vectors: int) -> None:
     """Depth first, nearer child first. Each box on the stack has a mask of vectors to serve."""
-    stack, depth = stage.stack, 1
+    boxes, stack, depth = walk.boxes, walk.stage.stack, 1
     stack[0] = root << 32 | (1 << vectors) - 1
     while depth:
         depth -= 1
         box, live = stack[depth] >> 32, stack[depth] & (1 << 32) - 1
         if boxes.low.shape[1]:
-            screen.stage_box(boxes, box, group, stage, scale)
-            live = _vectors_near(space, boxes, barred, group, stage, doubts, box, live)
+            live = _vectors_near(walk, box, live)
         right = boxes.right[box]
         if live and right:
             axis = boxes.axis[box]
-            left_first = -2 * group.origin[axis] < boxes.low[right, axis]
+            left_first = -2 * walk.group.origin[axis] < boxes.low[right, axis]
             stack[depth + left_first] = (box + 1) << 32 | live
             stack[depth + 1 - left_first] = right << 32 | live
             depth += 2
         elif live:
             for first in range(boxes.begin[box], boxes.end[box], LANES):
-                count = min(LANES, boxes.end[box] - first)
-                _scan(space, errors, barred, group, stage, doubts, k, scale, live, first, count)
+                _scan(walk, live, first, min(LANES, boxes.end[box] - first))
 
 
 @inlined
-def _scan(
-    space: Space,
-    errors: Errors,
-    barred: Barred,
-    group: Group,
-    stage: Stage,
-    doubts: Doubts,
-    k: int,
-    scale: float,
-    waiting: int,
-    first: int,
-    count: int,
-) -> None:
+def _scan(walk: Walk, waiting: int, first: int, count: int) -> None:
     """Show up to 16 consecutive nodes to the waiting vectors, while the next 16 are fetched."""
+    space, group, stage, scale = walk.space, walk.group, walk.stage, walk.scale
     for slot in range(LANES):
         stage.rows[slot] = first + min(slot, count - 1)
     screen.stage_rows(space, group, stage, scale, stage.rows)
@@ -140,20 +122,13 @@ def _scan(
             simd.prefetch(space.points, ahead)
             ahead += 8
         if screen.fill_tile(space, group, stage, scale, vector):
-            _admit(space, errors, barred, group, stage, doubts, k, vector, count)
+            _admit(walk, vector, count)
 
 
 @inlined
-def _vectors_near(
-    space: Space,
-    boxes: Boxes,
-    barred: Barred,
-    group: Group,
-    stage: Stage,
-    doubts: Doubts,
-    box: int,
-    waiting: int,
-) -> int:
+def _vectors_near(walk: Walk, box: int, waiting: int) -> int:
+    space, _, boxes, barred, group, stage, doubts, _, scale = walk
+    screen.stage_box(boxes, box, group, stage, scale)
     live, label = 0, barred.box_label[box] if len(barred.box_label) else -1
     while waiting:
         vector, waiting = simd.lowest_bit(waiting), waiting & waiting - 1
@@ -171,18 +146,9 @@ def _vectors_near(
 
 
 @inlined
-def _admit(
-    space: Space,
-    errors: Errors,
-    barred: Barred,
-    group: Group,
-    stage: Stage,
-    doubts: Doubts,
-    k: int,
-    vector: int,
-    count: int,
-) -> None:
+def _admit(walk: Walk, vector: int, count: int) -> None:
     """Move a tile's entries into the lists: every lane's least, then its next, while any matter."""
+    _, errors, _, barred, group, stage, _, k, _ = walk
     first = vector * LANES
     key = _write_keys(barred, group, stage, vector, count)
     limit, lanes = load(group.limit, first), simd.ALL_LANES
@@ -198,14 +164,21 @@ def _admit(
         doubtful = simd.at_most(far, simd.smaller(limit, integers(INFINITY - 1)))
         if doubtful:
             store(group.limit, first, limit)
-            store(stage.spilled, 0, far)
-            store(stage.spilled, LANES, node)
-            while doubtful:
-                lane, doubtful = simd.lowest_bit(doubtful), doubtful & doubtful - 1
-                entry = stage.spilled[lane] << 32 | stage.spilled[LANES + lane]
-                add_doubt(space, group, doubts, k, first + lane, entry)
+            _spill(walk, first, doubtful, far, node)
         key = _next_key(stage, key)
     store(group.limit, first, limit)
+
+
+@inlined
+def _spill(walk: Walk, first: int, lanes: int, far: Any, node: Any) -> None:
+    """Hand over what fell off the lists, yet may be a neighbour."""
+    spilled = walk.stage.spilled
+    store(spilled, 0, far)
+    store(spilled, LANES, node)
+    while lanes:
+        lane, lanes = simd.lowest_bit(lanes), lanes & lanes - 1
+        candidate = spilled[lane] << 32 | spilled[LANES + lane]
+        add_doubt(walk.space, walk.group, walk.doubts, walk.k, first + lane, candidate)
 
 
 @inlined
@@ -241,9 +214,8 @@ def _not_barred(
         waiting = lanes
         while waiting:
             lane, waiting = simd.lowest_bit(waiting), waiting & waiting - 1
-            lanes ^= (
-                is_barred(barred, group.nodes[vector * LANES + lane], stage.spilled[lane]) << lane
-            )
+            query = group.nodes[vector * LANES + lane]
+            lanes ^= is_barred(barred, query, stage.spilled[lane]) << lane
     return lanes
 
 

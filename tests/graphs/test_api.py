@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from edgecount import InvalidInput, knn_graph, mst_graph
-from edgecount.graphs import api
+from edgecount.graphs import api, engines
 from edgecount.graphs.engines import is_approximate
 from tests.graphs.naive import SHAPES, distance_matrix
 
@@ -86,6 +86,16 @@ def test_auto_is_approximate_only_for_large_wide_data():
     assert is_approximate("auto", 500_000, 128)
     assert not is_approximate("auto", 20_000, 384)
     assert not is_approximate("auto", 10_000_000, 3)
+
+
+def test_auto_stays_exact_where_approximating_saves_little(monkeypatch):
+    monkeypatch.setattr(engines, "is_approximate", lambda engine, *size: engine != "exact")
+    rng = np.random.default_rng(8)
+    noise, clusters = (SHAPES[shape](rng, 12_000, 30) for shape in ("gaussian", "clusters"))
+    assert knn_graph(clusters, 5, engine="auto").search.engine == "hnsw"
+    graph = knn_graph(noise, 5, engine="auto")
+    assert graph.search.engine == "exact"
+    assert (graph.indices == knn_graph(noise, 5).indices).all()
 
 
 def test_any_array_layout():
