@@ -113,7 +113,8 @@ def _decision_seconds(test: TestOptions, method: Method, rows: int, dimension: i
     if not uses_graph(test):
         return 3e-4 + drawing + 2e-10 * rows * dimension * (dimension + labellings)
     per_row = test.k_for(rows) + (dimension if statistic == "adaptive" else 0)
-    return 5e-4 + drawing + rows * (1e-8 * per_row + labellings * (1e-9 + 5e-11 * per_row))
+    setting_up = 2e-3 if statistic == "adaptive" else 5e-4
+    return setting_up + drawing + rows * (1e-8 * per_row + labellings * (1e-9 + 5e-11 * per_row))
 
 
 def describe_seconds(seconds: float) -> str:

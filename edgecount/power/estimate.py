@@ -35,8 +35,7 @@ def estimate_power(
     """The tests share their data sets. With `versus`, stop once that value is ruled out."""
     methods = [method_for(test, *design.shape) for test in tests]
     seconds = draw_seconds(tests, *design.shape)
-    # Few draws can miss rare outcomes, but only large data sets are slow, and those vary little.
-    fewest = 4 if seconds > 0.3 else 8 if seconds > 0.03 else 12
+    fewest = _fewest_draws(design, seconds, precision if versus is None else 1)
     tallies, wanted, done = [Tally()] * len(tests), fewest, 0.0
     while (draws := tallies[0].draws) < wanted:
         share = done + (1 - done) / 2
@@ -50,6 +49,14 @@ def estimate_power(
         wanted = max(_draws_wanted(tally, precision, versus) for tally in tallies)
     work.report(1)
     return [Prediction(t.estimate(), m, t.draws) for t, m in zip(tallies, methods, strict=True)]
+
+
+def _fewest_draws(design: Design, seconds: float, precision: float) -> int:
+    """Few draws can miss the rare outcomes of small data sets. Large, slow ones vary little."""
+    if seconds > 0.03:
+        return 4 if seconds > 0.3 else 8
+    small = design.n1 + design.n2 <= 1000
+    return min(max(round(1.3 / precision), 12), 64) if small else 12
 
 
 def _draw(

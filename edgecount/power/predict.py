@@ -4,14 +4,13 @@ from dataclasses import replace
 
 from edgecount.notice import Notice
 from edgecount.power.bias import bias_warnings
-from edgecount.power.cost import draw_seconds
 from edgecount.power.curves import model_curve
 from edgecount.power.estimate import Prediction, estimate_power
 from edgecount.power.model import ModelSpec
 from edgecount.power.names import name_test
 from edgecount.power.results import PowerResult, Solution
 from edgecount.power.solve import solve
-from edgecount.power.spec import DEFAULT_PRECISION, Design, PowerSpec
+from edgecount.power.spec import Design, PowerSpec
 from edgecount.power.theory.limit import limit_of
 from edgecount.work import Work
 
@@ -56,10 +55,7 @@ def predict_from_model(spec: PowerSpec, model: ModelSpec, work: Work) -> PowerRe
 
 
 def _predict(spec: PowerSpec, design: Design, work: Work) -> Prediction:
-    # For small data sets the default precision is bettered at the price of a few milliseconds.
-    cheap = spec.precision == DEFAULT_PRECISION and draw_seconds([spec.test], *design.shape) < 0.003
-    precision = spec.precision * (0.7 if cheap else 1)
-    return estimate_power(design, [spec.test], precision, spec.seed, work)[0]
+    return estimate_power(design, [spec.test], spec.precision, spec.seed, work)[0]
 
 
 def _solve(

@@ -13,7 +13,6 @@ from edgecount.options import MAX_NEIGHBOURS, Options, Seed, TestOptions
 from edgecount.power.cost import draw_seconds, method_for, refuse_cost, uses_graph
 from edgecount.power.model import Dimension, ModelSpec, Number
 
-DEFAULT_PRECISION = 0.02
 MAX_ROWS = 10_000_000
 MAX_VALUES = 100_000_000
 MAX_EDGES = 100_000_000
@@ -113,7 +112,7 @@ class PowerSpec(Options):
     """Rows of x. It may be left out with pilot samples, or when solving for the sample size."""
     n2: Size | None = None
     test: TestOptions = TestOptions()
-    precision: Annotated[float, Field(ge=0.001, le=0.25, strict=True)] = DEFAULT_PRECISION
+    precision: Annotated[float, Field(ge=0.001, le=0.25, strict=True)] = 0.02
     """Data sets are added until the 95% interval reaches no further than this from the power."""
     target_power: Annotated[float, Field(gt=0, le=0.999, strict=True)] | None = None
     """Solve for the smallest sample size or effect that has this power."""
