@@ -104,7 +104,7 @@ class _Study:
     ) -> None:
         self.source, self.shuffle, self.rows = source, shuffle, np.concatenate(samples)
         self.sizes = np.diff(shuffle.bounds)
-        self.writer = wording.ColumnWriter(names, self.sizes.tolist())
+        self.writer = wording.ColumnWriter(wording.short_names(names), self.sizes.tolist())
 
     def categories(self) -> list[_Evidence]:
         found = []

@@ -11,6 +11,7 @@ from edgecount.samples.pooled import Pooled
 
 _POINTS = 360
 _FEW_COLUMNS = 4
+_STRAY = 2.0
 
 
 def draw_view(
@@ -60,9 +61,9 @@ def _named_axes(
     if len(names) < min(2, len(source.columns)) or not names or ranking[0].name not in names:
         return None
     lines = cells_at(source, rows, np.array([numeric[name] for name in names]))
-    if np.isinf(lines).any():
-        lowest = np.where(np.isinf(lines).all(axis=1), 0.0, lines.min(axis=1))
-        lines = np.where(np.isinf(lines), lowest[:, None], lines)
+    for line in lines if np.isinf(lines).any() else ():
+        present = np.sort(line[np.isfinite(line)])
+        line[np.isinf(line)] = present[len(present) // 2] if len(present) else 0.0
     return names, lines if len(lines) == 2 else np.concatenate([lines, 0 * lines])
 
 
@@ -76,6 +77,11 @@ def _principal_axes(pooled: Pooled, rows: Longs) -> tuple[list[str], Floats]:
     elif pooled.distance == "cosine":
         points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-150)
     points -= points.mean(axis=0)
+    # Pull strays in, or they would take both axes for themselves.
+    lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
+    reach = _STRAY * np.partition(lengths, len(rows) * 3 // 4)[len(rows) * 3 // 4] + 1e-150
+    strays = lengths > reach
+    points[strays] *= reach / lengths[strays, None]
     basis = np.cos(np.outer(np.arange(1, points.shape[1] + 1), np.arange(1, 7)) ** 1.5)
     for _ in range(3):
         basis = points.T @ (points @ basis)

@@ -67,6 +67,12 @@ class ColumnWriter:
         return ", ".join(f"{texts[k]} in {self.names[k]}" for k in shown)
 
 
+def short_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Long names of samples shrink to their first word, if that tells them apart."""
+    firsts = tuple(name.split(" ")[0] for name in names)
+    return firsts if max(map(len, names)) > 24 and len(set(firsts)) == len(names) else names
+
+
 def sentence(
     result: TestResult,
     pattern: Pattern,
@@ -86,6 +92,13 @@ def sentence(
         bound = f"; any separation is likely below {effect.interval[1]:.2f}" if effect else ""
         return f"{text}{bound if effect and 0.005 <= effect.interval[1] < 1 else ''}."
     text = f"The samples differ ({p})"
+    pairs = [pair for pair in result.pairwise or () if pair.reject and pair.effect]
+    if pairs:
+        widest = max(pairs, key=lambda pair: pair.effect.separation if pair.effect else 0)
+        text, effect = (
+            f"{text}, most of all {quoted(widest.x)} and {quoted(widest.y)}",
+            widest.effect,
+        )
     if effect is not None:
         low, high = effect.interval
         text += (

@@ -2,9 +2,9 @@
 
 - A number, a date or a column of two levels is one coordinate, and is scaled.
 - Missing numbers take the pooled median, and add a coordinate that is 1 where they were missing.
-- A category of L > 2 levels is one-hot, with missing as a level. It is scaled as a whole, to a total
-  variance of sqrt(L - 1), at most 3: it then adds as much chance variation to the distance between
-  the samples' means as one standardised number does.
+- A category of L > 2 levels is one-hot, with missing as a level. It is scaled as a whole, to a
+  total variance of sqrt(L - 1), at most 3: it then adds as much chance variation to the distance
+  between the samples' means as one standardised number does.
 """
 
 import math
@@ -25,6 +25,8 @@ from edgecount.work import spans
 
 _ONE_HOT_LEVELS = 24
 """With more levels, each gets a corner of a cube of this dimension."""
+_INDICATOR_SPREAD = 0.3
+"""Marks of missing cells are scaled as if at least a tenth were missing, so a few weigh little."""
 _LARGEST_VARIANCE = 3.0
 _CELLS_AT_ONCE = 1 << 15
 
@@ -43,6 +45,8 @@ class _Parts:
 
     owners: list[int] = field(default_factory=list)
     numbers: list[Floats] = field(default_factory=list)
+    indicators: list[int] = field(default_factory=list)
+    """Which of the numbers mark missing cells."""
     categories: dict[int, Longs] = field(default_factory=dict)
     filled: list[Filled] = field(default_factory=list)
 
@@ -74,6 +78,8 @@ def encode(rows: Gathered, roles: Roles, scale: Scale, *, angular: bool) -> Enco
     order = np.lexsort((moments.mean / moments.unit, moments.deviation / moments.unit))
     useful = (moments.deviation > 0) | (angular & (moments.mean != 0))
     chosen = order[useful[order]]
+    for k in parts.indicators:
+        moments.deviation[k] = max(moments.deviation[k], _INDICATOR_SPREAD * moments.unit[k])
     categories = sorted(parts.categories, key=lambda j: name_key(rows.columns[j].name))
     codebooks = [_codebook(np.bincount(parts.categories[j]), scale) for j in categories]
     width = len(chosen) + sum(book.shape[1] for book in codebooks)
@@ -118,6 +124,7 @@ def _split(rows: Gathered, roles: Roles) -> _Parts:
             middle = (len(cells) - count - 1) // 2
             median = float(np.partition(cells[~missing], middle)[middle])
             coordinates = [np.where(missing, median, cells), missing.astype(np.float64)]
+            parts.indicators.append(len(parts.numbers) + 1)
         parts.owners += [j] * len(coordinates)
         parts.numbers += coordinates
         parts.filled += [Filled(column.name, count, median)] if count else []

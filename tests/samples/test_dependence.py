@@ -38,8 +38,11 @@ ORDERS = {
 }
 
 
-@pytest.mark.parametrize("order", ORDERS)
-@pytest.mark.parametrize("size", [40, 3000])
+# In a few dozen rows, a trend in something unseen can pass for a series.
+@pytest.mark.parametrize(
+    ("order", "size"),
+    [(order, size) for order in ORDERS for size in (100 if "sum" in order else 20, 3000)],
+)
 def test_sorted_rows_give_the_same_result_as_shuffled(order, size):
     random = np.random.default_rng(1)
     x, y = related(random, size), related(random, size)
