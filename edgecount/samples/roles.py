@@ -21,6 +21,8 @@ _ENOUGH = 10
 """Fewer rows or subjects than this can look like a numbering by chance."""
 _FEW_LEVELS = {"subject": 5, "id": 19}
 """An id with no more values than this, shared by the samples, is a category such as store_id."""
+_DENSE = 0.8
+"""Row numbers still fill this share of their range after some rows were removed."""
 _PROBE = 64
 
 
@@ -83,12 +85,14 @@ class _Profile:
 
     @property
     def consecutive(self) -> bool:
-        """Whether the values leave no gaps, in each sample or in all together."""
-        return _gapless(self.distinct) or all(_gapless(values) for values, _ in self.tallies)
+        """Whether the values leave few gaps, in each sample or in all together."""
+        return _dense(self.distinct) or all(_dense(values) for values, _ in self.tallies)
 
 
-def _gapless(values: Floats) -> bool:
-    return len(values) > 1 and bool(values[-1] - values[0] == len(values) - 1)
+def _dense(values: Floats) -> bool:
+    return (
+        len(values) > 1 and float(values[-1]) - float(values[0]) < len(values) / _DENSE - 1 + 1e-9
+    )
 
 
 def assign_roles(rows: Gathered, options: SampleOptions) -> Roles:

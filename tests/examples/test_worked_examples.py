@@ -31,7 +31,7 @@ def test_an_example_prints_what_the_manual_shows(name, capsys):
 
 @pytest.mark.parametrize("name", ["penguins.csv", "penguins-raw.csv"])
 def test_random_halves_of_the_penguins_do_not_differ(name):
-    table, random, runs = pd.read_csv(PENGUINS / name), np.random.default_rng(0), 40
+    table, random, runs = pd.read_csv(PENGUINS / name), np.random.default_rng(0), 100
     halves = (table.assign(half=random.random(len(table)) < 0.5) for _ in range(runs))
     results = [two_sample_test(data=half, group_column="half", explain=False) for half in halves]
     assert sum(result.reject for result in results) <= binom.ppf(0.995, runs, 0.05)
@@ -45,7 +45,7 @@ def test_scaling_keeps_grams_from_drowning_millimetres():
     ]
     draws = [[random.permutation(rows)[:15] for rows in species] for _ in range(30)]
     scaled, raw = (
-        np.mean([two_sample_test(x, y, scale=scale).reject for x, y in draws])
+        np.mean([two_sample_test(x, y, scale=scale, statistic="max").reject for x, y in draws])
         for scale in ("standard", "none")
     )
     assert scaled == 1

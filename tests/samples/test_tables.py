@@ -114,6 +114,7 @@ IDS = {
     "Unnamed: 0": np.r_[np.arange(60), np.arange(60)],
     "": SPARSE,
     "anything": np.arange(1001, 1121),
+    "filtered": np.arange(135)[np.arange(135) % 9 > 0],
     "shuffled": np.random.default_rng(4).permutation(120),
     "CustomerID": SPARSE,
     "order_no": SPARSE,
