@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from edgecount.errors import InvalidInput
@@ -16,7 +17,7 @@ from edgecount.samples.frames import build_table
 from edgecount.samples.layout import find_layout, trim
 from edgecount.samples.numerals import decimal_marks
 from edgecount.samples.options import ReadOptions
-from edgecount.samples.table import MAX_COLUMNS, Table, check_size, name_key
+from edgecount.samples.table import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Table, check_size, name_key
 
 _HEAD_LINES = 200
 _HEAD_CHARACTERS = 1 << 18
@@ -69,6 +70,17 @@ def _head(source: Source, skip: int) -> list[str]:
     return lines
 
 
+def _check_size(source: Source, width: int) -> None:
+    """Short lines under a wide header would fill far more memory than the file does."""
+    lines, size = 0, len(source) if isinstance(source, bytes) else source.stat().st_size
+    if size * width > MAX_CELLS or size > MAX_ROWS:
+        block = np.empty(1 << 18, np.uint8)
+        with _open(source) as text:
+            while count := text.buffer.readinto(block):  # type: ignore[attr-defined]
+                lines += int(np.count_nonzero(block[:count] == ord("\n")))
+    check_size("the file", max(lines - 1, 0), width)
+
+
 def _split(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[int]]:
     """Rows of stripped cells, and the line on which each starts."""
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
@@ -105,7 +117,7 @@ def _read(source: Source, options: ReadOptions) -> Table:
     delimiter = options.delimiter or ("\t" if options.format == "tsv" else _delimiter(lines))
     rows, starts = _split(lines, delimiter)
     layout = find_layout(rows, options)
-    check_size("the file", 0, len(layout.names))
+    _check_size(source, len(layout.names))
     body = rows[layout.start :]
     marks = decimal_marks(islice((cell for row in body for cell in row), 20_000))
     mark = options.decimal or (marks.pop() if len(marks) == 1 else None)

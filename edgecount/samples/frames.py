@@ -21,7 +21,7 @@ _ROWS_WORTH_THREADS = 10_000
 def frame_table(sample: Any, name: str) -> Table:
     try:
         columns = list(_named_series(sample, name))
-    except (pl.exceptions.PolarsError, TypeError, OverflowError):
+    except (pl.exceptions.PolarsError, TypeError, OverflowError, UnicodeError):
         raise InvalidInput(
             f"{name} holds cells that are not numbers, text, booleans or dates"
         ) from None

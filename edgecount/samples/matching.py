@@ -1,6 +1,7 @@
 """Match the columns of two tables by name, and give their categories one set of codes."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,7 @@ from edgecount.samples.table import (
 )
 
 _MANY_KEYS = 1000
+_INITIALS = {"true": "y", "t": "y", "yes": "y", "false": "n", "f": "n", "no": "n"}
 
 
 def _is_positional(table: Table) -> bool:
@@ -118,7 +120,8 @@ def _join(ours: Column, top: Floats, theirs: Column, bottom: Floats) -> Column:
     if not types <= {"category", "boolean"}:
         problem = problem or _mismatch(ours, theirs)
     left, right = (as_codes(*half) for half in ((ours, top), (theirs, bottom)))
-    right = _respelled(right, left)
+    boolean = "boolean" in types
+    right = _respelled(right, left, _fold_boolean if boolean else str.casefold)
     labels = sorted({*left, *right})
     code = {label: float(k) for k, label in enumerate(labels)}
     for own, cells in ((left, top), (right, bottom)):
@@ -134,10 +137,16 @@ def _mismatch(ours: Column, theirs: Column) -> str:
     )
 
 
-def _respelled(labels: tuple[str, ...], others: tuple[str, ...]) -> tuple[str, ...]:
+def _fold_boolean(label: str) -> str:
+    return _INITIALS.get(label.casefold(), label.casefold())
+
+
+def _respelled(
+    labels: tuple[str, ...], others: tuple[str, ...], fold: Callable[[str], str]
+) -> tuple[str, ...]:
     """MALE becomes the other table's male, unless letter case tells labels apart in either."""
-    spelling = {label.casefold(): label for label in others}
-    folded = [label.casefold() for label in labels]
+    spelling = {fold(label): label for label in others}
+    folded = [fold(label) for label in labels]
     if len(spelling) < len(others) or len(set(folded)) < len(labels):
         return labels
     return tuple(map(spelling.get, folded, labels))

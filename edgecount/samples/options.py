@@ -46,7 +46,7 @@ class ReadOptions(Options):
     """The character between cells of a text file."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. The other of the two may then separate thousands."""
-    encoding: Annotated[str, Field(max_length=40)] | None = None
+    encoding: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,40}$")] | None = None
     """The encoding of a text file that is not UTF-8, such as cp1252 or utf-16."""
     header: bool | None = None
     """Whether the first row of the table holds column names."""

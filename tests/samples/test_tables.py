@@ -57,6 +57,13 @@ def test_the_same_table_in_another_form_gives_the_same_result(form, plain):
     assert two_sample_test(FORMS[form](X), FORMS[form](Y)).statistics == plain.statistics
 
 
+@pytest.mark.parametrize("words", [("F", "T"), ("n", "y"), ("No", "Yes"), (0, 1)])
+def test_booleans_match_however_they_are_spelled(words, plain):
+    spelled = Y.assign(adult=Y.adult.map(dict(zip((False, True), words, strict=True))))
+    assert two_sample_test(X, spelled).statistics == plain.statistics
+    assert two_sample_test(spelled, X).statistics == two_sample_test(Y, X).statistics
+
+
 def test_a_numeric_table_equals_its_matrix():
     x, y = np.random.default_rng(2).normal(size=(2, 40, 12))
     names = [f"v{j}" for j in range(12)]
