@@ -69,9 +69,13 @@ CASES: dict[str, Callable[[Generator, int], Any]] = {
     "AR(0.5), 100 + 100 x 1": lambda r, s: series(r, 100, 1, 0.5),
     "AR(0.5), 100 + 100 x 3": lambda r, s: series(r, 100, 3, 0.5),
     "AR(0.5), 100 + 100 x 10": lambda r, s: series(r, 100, 10, 0.5),
+    "AR(0.5), 100 + 100 x 50": lambda r, s: series(r, 100, 50, 0.5),
     "AR(0.5), 50 + 50 x 2": lambda r, s: series(r, 50, 2, 0.5),
     "AR(0.5), 600 + 60 x 3": lambda r, s: series(r, 60 if s else 600, 3, 0.5),
     "AR(0.2), 100 + 100 x 3": lambda r, s: series(r, 100, 3, 0.2),
+    "AR(0.2), 100 + 100 x 200": lambda r, s: series(r, 100, 200, 0.2),
+    "AR(0.8), 200 + 200 x 20": lambda r, s: series(r, 200, 20, 0.8),
+    "AR(0.5), 500 + 500 x 30": lambda r, s: series(r, 500, 30, 0.5),
     "AR(0.8), 100 + 100 x 3": lambda r, s: series(r, 100, 3, 0.8),
     "AR(0.8), 500 + 500 x 3": lambda r, s: series(r, 500, 3, 0.8),
 }

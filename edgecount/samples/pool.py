@@ -1,17 +1,18 @@
 """From what the caller gave to the pooled points that a test runs on."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from edgecount.arrays import Floats
+from edgecount.arrays import Floats, Longs
 from edgecount.errors import InvalidInput
 from edgecount.notice import Notice
-from edgecount.options import Metric, Scale
+from edgecount.options import Metric, Scale, TestOptions
 from edgecount.samples.encoding import Encoded, encode, recode_categories
 from edgecount.samples.gather import Gathered, gather_groups, gather_pair, two_groups
 from edgecount.samples.options import SampleOptions
-from edgecount.samples.pooled import Pooled
+from edgecount.samples.pooled import Pooled, Source
 from edgecount.samples.roles import Roles, assign_roles
 from edgecount.samples.serial import detect_serial
 from edgecount.samples.summary import DataSummary, Group, LeftOut
@@ -65,16 +66,23 @@ def pool_samples(
     design = _design(rows, roles, encoded, options)
     summary = _summary(rows, roles, encoded, scale, twins, design)
     warnings = (*rows.warnings, *_notices(summary, twins), *design.warnings)
-    return Pooled(
-        encoded.points,
-        metric,
-        rows.group_of_row,
-        rows.group_names,
-        summary,
-        design.units,
-        warnings,
-        encoded.source,
-    )
+    points, groups, source = encoded.points, rows.group_of_row, encoded.source
+    if (kept := design.kept) is not None:
+        points, groups, source = (
+            points[kept],
+            groups[kept],
+            _source_rows(source, kept, rows.sizes[0]),
+        )
+    return Pooled(points, metric, groups, rows.group_names, summary, design.units, warnings, source)
+
+
+def _source_rows(source: Source, kept: Longs, n1: int) -> Source:
+    numbers = kept - n1 * (kept >= n1) if source.row_numbers is None else source.row_numbers[kept]
+    pieces, start = [], 0
+    for piece in source.pieces:
+        pieces.append(piece[kept[(kept >= start) & (kept < start + len(piece))] - start])
+        start += len(piece)
+    return replace(source, pieces=tuple(pieces), row_numbers=numbers)
 
 
 def _pool_distances(distances: Any, n1: int | None, options: SampleOptions) -> Pooled:
@@ -120,7 +128,12 @@ def _design(rows: Gathered, roles: Roles, encoded: Encoded, options: SampleOptio
     if options.block_size is not None:
         return declared_blocks(options.block_size, rows.group_of_row, rows.sizes)
     serial = detect_serial(rows, roles, encoded.source.positions)
-    return Design() if serial is None else detected_blocks(serial, rows.group_of_row, rows.sizes)
+    if serial is None:
+        return Design()
+    # The normal law will ignore the blocks, and then it must have every row.
+    if isinstance(options, TestOptions) and options.calibration == "asymptotic":
+        serial = serial._replace(likeness=0.0)
+    return detected_blocks(serial, rows.group_of_row, rows.sizes)
 
 
 def _summary(

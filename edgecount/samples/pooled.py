@@ -35,7 +35,7 @@ class Source:
     rounded: Flags
     """Per position, whether the test saw the column rounded to float32."""
     row_numbers: Longs | None
-    """With one table, where each row stood in it. Otherwise rows count from 0 in each sample."""
+    """The caller's number for each row. None if they count from 0 in x and again in y."""
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,8 @@ _FEW_RUNS = 12
 class Serial(NamedTuple):
     correlation: float
     """At lag 1."""
+    likeness: float
+    """How far neighbours stand out over all columns together, in standard deviations of a pair."""
     fades: bool
     """False if the rows are only ordered, as by a trend or by kind."""
 
@@ -53,13 +55,18 @@ def detect_serial(rows: Gathered, roles: Roles, positions: Longs) -> Serial | No
         if clocks is not None:
             ranks[np.isin(probed, clocks)] = 0.0
             kept.append(ranks)
-    correlations = _autocorrelations(kept) if kept else None
-    if correlations is None:
+    found = _autocorrelations(kept) if kept else None
+    if found is None:
         return None
+    correlations, likeness = found
     # The largest of many estimates is too large by about this much.
     luck = math.sqrt(2 * math.log(len(probed)) / sum(ranks.shape[1] for ranks in kept))
     strength = max(correlations.mean(), correlations.max() - luck)
-    return Serial(float(strength), _fades(kept, correlations))
+    return Serial(
+        float(strength),
+        likeness * math.sqrt(len(positions) / len(probed)),
+        _fades(kept, correlations),
+    )
 
 
 def block_length(correlation: float, sizes: list[int]) -> tuple[int, bool]:
@@ -70,8 +77,24 @@ def block_length(correlation: float, sizes: list[int]) -> tuple[int, bool]:
     """
     rows, r = sum(sizes), min(correlation, 0.999)
     needed = 16 * 2 * r / (1 - r * r) * max(rows / 200, 1) ** (1 / 3)
-    longest = min(rows / (8 if r > 0.65 else 10), min(sizes) / 2)
+    # Ten blocks allow p = 0.008 and eight 0.029, so eight are the last resort.
+    longest = min(rows / (8 if needed > 0.15 * rows else 10), min(sizes) / 2)
     return max(2, round(min(needed, longest))), needed > 2 * longest
+
+
+def gap_length(serial: Serial, length: int, rows: int) -> int:
+    """Rows to skip between blocks.
+
+    In high dimension, the rows on either side of a boundary are each other's nearest. Those edges
+    lie within a sample only under the true labels, which adds to the evidence in proportion to
+    sqrt(rows) / length. A gap lets the likeness fade first.
+    """
+    if serial.likeness <= 1.1:
+        return 0
+    bias, gap = serial.likeness * math.sqrt(rows) / length, 0
+    while bias > 0.4 and gap < length // 3:
+        bias, gap = bias * serial.correlation, gap + 1
+    return gap
 
 
 def _sample(rows: Gathered, group: int, positions: Longs, limit: int | None = None) -> Floats:
@@ -90,8 +113,8 @@ def _ranks(lines: Floats) -> Floats:
     return _standard_ranks(lines, np.argsort(lines))
 
 
-def _autocorrelations(series: list[Floats]) -> Floats | None:
-    """Each column's lag-1 autocorrelation, if together they are significant."""
+def _autocorrelations(series: list[Floats]) -> tuple[Floats, float] | None:
+    """Each column's lag-1 autocorrelation and their joint likeness, if they are significant."""
     sums, squares, variances = np.sum([_lag_products(ranks) for ranks in series], axis=0)
     count = sum(ranks.shape[1] - 1 for ranks in series)
     # Dividing by the products' own spread keeps rare values and related columns from firing.
@@ -100,8 +123,8 @@ def _autocorrelations(series: list[Floats]) -> Floats | None:
     tail = _FALSE_ALARM / 2
     if z[-1] < -quantile(tail) and z[:-1].max() < -quantile(tail / (len(z) - 1)):
         return None
-    correlations: Floats = sums[:-1] / np.maximum(variances[:-1], 1e-9)
-    return correlations
+    spread = math.sqrt(max(squares[-1] / count - (sums[-1] / count) ** 2, 1e-9))
+    return sums[:-1] / np.maximum(variances[:-1], 1e-9), float(sums[-1] / count / spread)
 
 
 def _ordered_columns(rows: Gathered, roles: Roles, group: int) -> list[int] | None:

@@ -38,6 +38,8 @@ class Dependence:
     units: int
     declared: bool
     """True if the request asked for it, false if it was detected."""
+    skipped_rows: int = 0
+    """Rows between detected blocks that were left out, to keep the blocks apart."""
 
 
 @dataclass(frozen=True)

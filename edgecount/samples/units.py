@@ -1,14 +1,14 @@
 """Units of rows that are permuted together: subjects, or blocks of a series."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgecount.arrays import Floats, Indices
+from edgecount.arrays import Floats, Indices, Longs
 from edgecount.errors import InvalidInput
 from edgecount.notice import Notice
 from edgecount.samples.pooled import Units
-from edgecount.samples.serial import Serial, block_length
+from edgecount.samples.serial import Serial, block_length, gap_length
 from edgecount.samples.summary import Dependence
 from edgecount.samples.table import quoted
 
@@ -18,6 +18,8 @@ class Design:
     units: Units | None = None
     dependence: Dependence | None = None
     warnings: tuple[Notice, ...] = ()
+    kept: Longs | None = None
+    """The rows that take part, if not all do."""
 
 
 def subject_design(name: str, cells: Floats, group_of_row: Indices, *, declared: bool) -> Design:
@@ -74,11 +76,20 @@ def detected_blocks(serial: Serial, group_of_row: Indices, sizes: list[int]) -> 
     )
     if too_short:
         message += " The series is short for so strong a dependence: the p-value may be too small."
-    dependence = Dependence("blocks", None, length, len(units.stratum_of_unit), False)
-    return Design(units, dependence, (Notice("dependent_rows", message),))
+    kept, skipped = None, 0
+    if gap := gap_length(serial, length, len(group_of_row)):
+        inside = np.ones(len(group_of_row), np.bool_)
+        for group, block_of_row in enumerate(blocks):
+            ahead = np.append(block_of_row[gap:], [block_of_row[-1]] * gap)
+            inside[group_of_row == group] = ahead == block_of_row
+        kept, skipped = np.flatnonzero(inside), int(np.count_nonzero(~inside))
+        units = replace(units, unit_of_row=units.unit_of_row[kept])
+        message += f" To keep the blocks apart, {skipped:,} rows between them were left out."
+    dependence = Dependence("blocks", None, length, len(units.stratum_of_unit), False, skipped)
+    return Design(units, dependence, (Notice("dependent_rows", message),), kept)
 
 
-def _blocks(blocks: list[np.ndarray], group_of_row: Indices, *, declared: bool) -> Units:
+def _blocks(blocks: list[Longs], group_of_row: Indices, *, declared: bool) -> Units:
     """From each sample's own numbering of its blocks."""
     unit_of_row = np.empty(len(group_of_row), np.int32)
     count = 0

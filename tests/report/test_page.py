@@ -1,5 +1,6 @@
 """The page is self-contained, and the user's text stays text."""
 
+import shutil
 import subprocess
 from html.parser import HTMLParser
 
@@ -46,11 +47,12 @@ def test_a_test_report_has_its_parts_and_keeps_text_as_text(marked_up):
     assert page.links == ["data:,"]
 
 
-def test_a_browser_shows_the_same(marked_up, tmp_path, require):
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+def test_a_browser_shows_the_same(marked_up, tmp_path):
     path = tmp_path / "report.html"
     path.write_text(render_report(marked_up), "utf-8")
     flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]
-    command = [require("chromium"), *flags, f"--user-data-dir={tmp_path}", path.as_uri()]
+    command = ["chromium", *flags, f"--user-data-dir={tmp_path}", path.as_uri()]
     page = Page(subprocess.run(command, capture_output=True, text=True, timeout=60).stdout)
     assert "The samples differ · edgecount" in page.text
     assert MARKUP in page.text

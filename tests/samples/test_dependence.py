@@ -24,6 +24,7 @@ def false_alarms(case, **options):
         "subjects, ids restart in y",
         "subjects, 3 adjacent rows, no id",
         "AR(0.5), 100 + 100 x 3",
+        "AR(0.5), 100 + 100 x 50",
     ],
 )
 def test_dependent_rows_hold_the_level_unless_declared_independent(case):
@@ -68,6 +69,18 @@ def test_a_series_is_found_beside_its_own_clock():
     result = two_sample_test(x, y)
     assert result.data.dependence.kind == "blocks"
     assert [warning.code for warning in result.warnings] == ["dependent_rows"]
+
+
+def test_rows_left_out_between_blocks_are_reported_and_the_rest_keep_their_numbers():
+    random = np.random.default_rng(9)
+    x, y = series(random, 200, 30, 0.5), series(random, 200, 30, 0.5)
+    y[3::10] = 3 + 0.1 * y[3::10]
+    result = two_sample_test(x, y)
+    skipped = result.data.dependence.skipped_rows
+    assert 0 < skipped == 400 - result.settings.n1 - result.settings.n2
+    assert f"{skipped} rows" in result.warnings[0].message
+    assert all(row.row % 10 == 3 for row in result.explanation.rows[:10])
+    assert two_sample_test(x, y, calibration="asymptotic").settings.n2 == 200
 
 
 def test_a_real_shift_is_still_found_under_dependence():

@@ -191,7 +191,12 @@ def test_npy_keeps_float32_and_takes_nan_as_missing(read):
         ("a,b\n1,2\n3,4\n5,6,7\n8,9\n1,1\n", "line 4 has 3 cells"),
         ("a,b\nx,May 3, 2020\nx,May 4, 2020\n", "line 2 has 3 cells"),
         ('a,b\n1,2\n3,4\n5,"6\n', "quotation mark"),
-        (",".join(f"c{j}" for j in range(9000)) + "\n1" * 200_000, "cells; the limit"),
+        (
+            ",".join(f"c{j}" for j in range(9000))
+            + ("\n1.5" + ",2.5" * 8999) * 20
+            + "\n1" * 200_000,
+            "cells; the limit",
+        ),
         ("a,b,a\n1,2,3\n", "more than one column named 'a'"),
         ('[{"a": 1}]', "JSON"),
         (bytes(range(256)), "not UTF-8"),

@@ -33,6 +33,8 @@ def say(text: str, *, err: bool = False) -> None:
 def reporting_errors() -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:
+        raise  # the reader left early, which typer ends quietly
     except (EdgecountError, OSError) as error:
         named = isinstance(error, OSError) and error.filename
         cause = f"{error.filename}: {error.strerror}" if named else error  # type: ignore[union-attr]
