@@ -12,6 +12,8 @@ from edgecount.samples.serial import Serial, block_length, gap_length
 from edgecount.samples.summary import Dependence
 from edgecount.samples.table import quoted
 
+_WORTH_A_WARNING = 0.25
+
 
 @dataclass(frozen=True)
 class Design:
@@ -61,6 +63,8 @@ def declared_blocks(length: int, group_of_row: Indices, sizes: list[int]) -> Des
 
 def detected_blocks(serial: Serial, group_of_row: Indices, sizes: list[int]) -> Design:
     found = f"Neighbouring rows are alike (lag-1 correlation {serial.correlation:.2f})"
+    if not serial.fades and serial.correlation < _WORTH_A_WARNING:
+        return Design()
     if not serial.fades:
         message = (
             f"{found}, in the way of a sorted table or a slow trend. They were taken as "
