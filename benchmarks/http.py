@@ -125,11 +125,12 @@ def responsiveness() -> None:
 
 
 def scaling() -> None:
-    body = msgspec.json.encode(SIMULATION | {"replications": 4000})
+    body = msgspec.json.encode(SIMULATION | {"replications": 10_000})
     print_header("single-threaded workers", "simulation", "speed-up")
     times = []
     for workers in (1, 2):
         with running("distributed", workers=workers, threads=1) as service:
+            service.client.post("/v1/simulations?wait=60", json=SIMULATION | {"replications": 2})
             times.append(Stopwatch(service)("/v1/simulations?wait=600", body))
         print_row(workers, duration(times[-1]), f"{times[0] / times[-1]:.2f}")
 

@@ -56,6 +56,7 @@ def read_submission(backend: Backend, owner: str, kind: JobKind, body: bytes) ->
     submission = _package(kind, request, tables, stored)
     if isinstance(request, TestRequest):
         _check_test(request, tables, shapes)
+        _check_memory(request, shapes, backend.settings.job_memory_bytes)
         return replace(submission, lane=_lane(request, shapes))
     if isinstance(request, SimulationRequest):
         from edgecount.power.chunks import Plan  # It imports scipy, which would slow start-up.
@@ -95,8 +96,22 @@ def _check_test(request: TestRequest, tables: dict[str, Table], shapes: Shapes) 
         request.check_size(shapes["x"][0], shapes["y"][0], 1)
 
 
+def _pooled_shape(shapes: Shapes) -> tuple[int, int]:
+    return sum(shape[0] for shape in shapes.values()), max(shape[1] for shape in shapes.values())
+
+
+def _check_memory(request: TestRequest, shapes: Shapes, limit: int) -> None:
+    """Refuse a test whose points and edges alone would pass the limit, before a worker tries."""
+    rows, columns = _pooled_shape(shapes)
+    needed = rows * (8 * columns + 4 * (request.graph.k or 1))
+    if needed > limit:
+        raise InvalidInput(
+            f"this test needs at least {needed / 1e6:,.0f} MB, and a job may use "
+            f"{limit / 1e6:,.0f} MB; use a smaller k, or fewer rows or columns"
+        )
+
+
 def _lane(request: TestRequest, shapes: Shapes) -> Lane:
-    rows = sum(shape[0] for shape in shapes.values())
-    columns = max(shape[1] for shape in shapes.values())
+    rows, columns = _pooled_shape(shapes)
     seconds = draw_seconds([request], rows // 2, rows - rows // 2, columns, plain=True)
     return "quick" if seconds < QUICK_SECONDS else "long"

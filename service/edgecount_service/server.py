@@ -61,7 +61,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
         ws="none",
         server_header=False,
         timeout_keep_alive=75,
-        timeout_graceful_shutdown=int(settings.drain_seconds + CLOSING_SECONDS),
+        timeout_graceful_shutdown=int(settings.drain_seconds + CLOSING_SECONDS + 2),
     )
     address = f"[{host}]" if ":" in host else host
     log.info("listening", extra={"url": f"http://{address}:{listener.getsockname()[1]}"})

@@ -15,6 +15,7 @@ from edgecount_service.context import Service, caller
 from edgecount_service.problems import RETRY_SOON
 from edgecount_service.replies import RawJson, job_json
 from edgecount_worker.jobs import Found
+from edgecount_worker.stores.sqlite import translated_errors
 
 SMALL_BODY_BYTES = 8 << 20
 """A larger body goes to disk, and a helper process decodes it."""
@@ -29,7 +30,8 @@ async def post_job(
         digest = xxhash.xxh3_128(kind.encode())
         async for piece in request.stream():
             digest.update(piece)
-            body.write(piece)
+            with translated_errors():
+                body.write(piece)
         found = await _submit(service, owner, kind, body, digest.hexdigest(), idempotency_key)
     request.state.job_id = found.job.id
     found = await service.waiting.until_ended(found, wait)

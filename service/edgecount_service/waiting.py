@@ -10,18 +10,19 @@ from contextlib import suppress
 
 from edgecount_worker.backend import Backend
 from edgecount_worker.errors import StoreUnavailable
+from edgecount_worker.job import Job
 from edgecount_worker.jobs import Found
 
 POLL_SECONDS = 0.25
 """Only the end of a job is announced, and an announcement can be lost."""
-CLOSING_SECONDS = 5.0
+CLOSING_SECONDS = 2.0
 
 
 class Waiting:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._alarms: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
-        self._closes_at = math.inf
+        self._closing_since = math.inf
 
     def start(self) -> None:
         loop = asyncio.get_running_loop()
@@ -35,7 +36,12 @@ class Waiting:
 
     def close(self) -> None:
         """Cut every wait short, so that callers leave with their job's id."""
-        self._closes_at = min(self._closes_at, time.monotonic() + CLOSING_SECONDS)
+        self._closing_since = min(self._closing_since, time.monotonic())
+
+    def _last_moment(self, job: Job) -> float:
+        may_end_in_drain = job.status == "running" and not job.chunks
+        drain = self._backend.settings.drain_seconds if may_end_in_drain else 0
+        return self._closing_since + drain + CLOSING_SECONDS
 
     def _ring(self, job_id: str) -> None:
         for alarm in self._alarms.get(job_id, ()):
@@ -46,7 +52,9 @@ class Waiting:
         job, alarm, deadline = found.job, asyncio.Event(), time.monotonic() + seconds
         self._alarms[job.id].add(alarm)
         try:
-            while not found.job.ended and time.monotonic() < min(deadline, self._closes_at):
+            while not found.job.ended and time.monotonic() < min(
+                deadline, self._last_moment(found.job)
+            ):
                 alarm.clear()
                 # The job is safe in an outage, so the caller keeps its last known state.
                 with suppress(StoreUnavailable):

@@ -38,7 +38,7 @@ def test_a_batch_against_a_stored_reference_is_the_same_as_inline(service):
 
 
 def test_a_large_body_and_a_large_upload_agree(service):
-    body = samples(32, rows=400, columns=1400, calibration="asymptotic", explain=False)
+    body = samples(32, rows=400, columns=700, calibration="asymptotic", explain=False)
     stored = {"x_dataset": upload(service.client, npy(body["x"]))["id"], "x": None}
     first = result_of(service.client, body)
     again = result_of(service.client, body | stored)

@@ -119,6 +119,11 @@ def test_a_full_queue_is_a_429_and_a_slow_job_meets_the_time_limit(strict):
     assert ended(strict.client, slow)["error"]["code"] == "time_limit"
 
 
+def test_a_graph_that_cannot_fit_is_refused_at_once(strict):
+    body = {"x": [0] * 70_000, "y": [1] * 70_000, "graph": {"k": 1000}}
+    assert "may use 500 MB" in detail(strict.client.post("/v1/tests?wait=0", json=body), 422)
+
+
 def test_a_job_that_takes_too_much_memory_fails_alone(strict):
     spec = simulation(54, points=1, replications=1) | {"n1": 5_000_000, "n2": 5_000_000}
     job = ended(strict.client, start(strict.client, "/v1/simulations", spec))

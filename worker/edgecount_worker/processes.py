@@ -14,6 +14,8 @@ from multiprocessing import forkserver
 
 CONTEXT = multiprocessing.get_context("forkserver")
 
+TEMPLATE_PARENT = "EDGECOUNT_TEMPLATE_PARENT"
+"""Tells the template who started it, since that process may be gone before the template looks."""
 EXIT_OVER_LIMIT = 75
 WATCH_SECONDS = 0.1
 
@@ -21,6 +23,7 @@ WATCH_SECONDS = 0.1
 def start_template(*modules: str) -> None:
     """Begin loading these modules and the kernels. This returns at once, and forks wait for it."""
     CONTEXT.set_forkserver_preload([*modules, "edgecount_worker.template"])
+    os.environ[TEMPLATE_PARENT] = str(os.getpid())
     forkserver.ensure_running()
 
 
@@ -28,7 +31,8 @@ def follow_parent(over_limit: Callable[[], bool] = lambda: False) -> None:
     """Leave no orphan: ignore signals sent to the whole group, and exit when the parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    starter, parent_pid = multiprocessing.parent_process(), os.getppid()
+    starter = multiprocessing.parent_process()
+    parent_pid = os.getppid() if starter else int(os.environ[TEMPLATE_PARENT])
 
     def watch() -> None:
         while os.getppid() == parent_pid and (starter is None or starter.is_alive()):

@@ -1,7 +1,7 @@
 """Liveness, readiness and metrics. These need no key."""
 
 from fastapi import APIRouter, HTTPException, Request
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import PlainTextResponse, RedirectResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from edgecount_schemas.status import Health, Readiness
@@ -10,6 +10,11 @@ from edgecount_service.problems import RETRY_SOON, documented
 from edgecount_worker.sweeper import WORKERS
 
 router = APIRouter(tags=["status"], responses=documented(403))
+
+
+@router.get("/", include_in_schema=False)
+async def go_to_docs() -> RedirectResponse:
+    return RedirectResponse("docs")
 
 
 @router.get("/healthz")

@@ -1,6 +1,8 @@
 """The distributed broker: Celery queues on Redis, and a Redis channel for announcements."""
 
 import logging
+import socket
+import ssl
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -35,6 +37,13 @@ CONFIGURATION = {
         "max_retries": 0,
         "socket_timeout": TIMEOUT_SECONDS,
         "socket_connect_timeout": TIMEOUT_SECONDS,
+        # Else a consumer would wait for ever on a Redis host that vanished without a word.
+        "socket_keepalive": True,
+        "socket_keepalive_options": {
+            getattr(socket, name): 3
+            for name in ("TCP_KEEPIDLE", "TCP_KEEPINTVL", "TCP_KEEPCNT")
+            if hasattr(socket, name)
+        },
     },
 }
 
@@ -48,6 +57,8 @@ class CeleryBroker:
         self._url = url
         self._redis = connect(url)
         self._app = Celery("edgecount", broker=url, changes=CONFIGURATION)
+        if url.startswith("rediss://"):  # Left alone, Celery would accept any certificate.
+            self._app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker process opens connections of its own."""

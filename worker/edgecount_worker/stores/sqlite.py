@@ -20,6 +20,7 @@ from edgecount_worker.stores.base import FORMAT, Batch, Buffer
 
 DISK_RESERVE = 64 << 20
 MAPPED_BYTES = 1 << 20
+ELSEWHERE = "set EDGECOUNT_DATA_DIR to another folder"
 
 SCHEMA = f"""
 PRAGMA journal_mode = WAL;
@@ -47,9 +48,12 @@ class SqliteStore:
 
     def __init__(self, directory: Path) -> None:
         self._blobs = directory / "blobs"
-        self._blobs.mkdir(mode=0o700, parents=True, exist_ok=True)
         path = directory / "store.sqlite"
-        path.touch(mode=0o600)
+        try:
+            self._blobs.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+        except OSError as error:
+            raise InvalidInput(f"cannot use {directory} ({error.strerror}); {ELSEWHERE}") from None
         self._threads = threading.Lock()
         self._processes = os.open(self._blobs, os.O_RDONLY)
         self._db = sqlite3.connect(path, timeout=2, isolation_level=None, check_same_thread=False)
@@ -58,7 +62,7 @@ class SqliteStore:
             if version not in (0, FORMAT):
                 raise InvalidInput(
                     f"{directory} holds data in format {version}, and this version reads format "
-                    f"{FORMAT}; set EDGECOUNT_DATA_DIR to another folder"
+                    f"{FORMAT}; {ELSEWHERE}"
                 )
             self._db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;")
             if version == 0:
@@ -67,7 +71,7 @@ class SqliteStore:
     @contextmanager
     def _turn(self) -> Iterator[None]:
         """Queue for the right to write. SQLite's own lock is polled, with milliseconds of sleep."""
-        with self._threads, _translated_errors():
+        with self._threads, translated_errors():
             fcntl.flock(self._processes, fcntl.LOCK_EX)
             try:
                 yield
@@ -75,7 +79,7 @@ class SqliteStore:
                 fcntl.flock(self._processes, fcntl.LOCK_UN)
 
     def _column(self, query: str, *arguments: object) -> list[Any]:
-        with self._threads, _translated_errors():
+        with self._threads, translated_errors():
             return [value for (value,) in self._db.execute(query, arguments)]
 
     def ping(self) -> None:
@@ -135,7 +139,7 @@ class SqliteStore:
         # The draft's name is fixed, so that erasing the blob also finds one left by a crash.
         draft = self._blobs / f"{name}.draft"
         # Only cache entries are written by two processes at once, and they carry a checksum.
-        with _translated_errors(), suppress(FileExistsError, FileNotFoundError):
+        with translated_errors(), suppress(FileExistsError, FileNotFoundError):
             draft.unlink(missing_ok=True)
             with draft.open("xb") as file:
                 file.writelines(parts)
@@ -143,7 +147,7 @@ class SqliteStore:
 
     def read_blob(self, name: str) -> Buffer | None:
         path = self._blobs / name
-        with _translated_errors(), suppress(FileNotFoundError), path.open("rb") as file:
+        with translated_errors(), suppress(FileNotFoundError), path.open("rb") as file:
             if os.fstat(file.fileno()).st_size < MAPPED_BYTES:
                 return file.read()
             return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
@@ -158,7 +162,7 @@ class SqliteStore:
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def room(self) -> float:
-        with _translated_errors():
+        with translated_errors():
             return shutil.disk_usage(self._blobs).free - DISK_RESERVE
 
     def risks(self) -> list[str]:
@@ -166,7 +170,7 @@ class SqliteStore:
 
 
 @contextmanager
-def _translated_errors() -> Iterator[None]:
+def translated_errors() -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
@@ -176,4 +180,4 @@ def _translated_errors() -> Iterator[None]:
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise StoreFull from error
-        raise StoreUnavailable(f"the data folder reports: {error.strerror}") from error
+        raise StoreUnavailable(f"the disk reports: {error.strerror}") from error
