@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -91,7 +92,8 @@ def call(client: httpx.Client, number: int, case: Case, deadline: float) -> str:
 def faults(service: Deployment) -> list[Callable[[], None]]:
     def kill_slots() -> None:
         for slot in service.computing.slots():
-            slot.kill()
+            with suppress(psutil.NoSuchProcess):
+                slot.kill()
 
     def restart(program: Program) -> Callable[[], None]:
         def kill_and_start() -> None:
@@ -110,7 +112,11 @@ def megabytes(service: Deployment) -> float:
     programs = (service.server, *service.workers)
     processes = [psutil.Process(program.process.pid) for program in programs]
     processes += [child for program in programs for child in program.descendants()]
-    return sum(process.memory_full_info().pss for process in processes) / 1e6
+    total = 0
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return total / 1e6
 
 
 def soak(mode: str, cases: list[Case]) -> None:
@@ -120,11 +126,11 @@ def soak(mode: str, cases: list[Case]) -> None:
             pool.submit(call, service.client, number, case, begin + MAX_SECONDS)
             for number, case in enumerate(cases)
         ]
-        # The faults come between 20% and 50%, so that a leak has the last 1,000 requests to show.
-        calls[REQUESTS // 5].result()
+        # The faults come from 10% to 40%, so that a leak has the rest of the run to show.
+        calls[REQUESTS // 10].result()
         memory = [megabytes(service)]
         for step, fault in enumerate(faults(service)):
-            calls[REQUESTS // 5 + step * REQUESTS // 10].result()
+            calls[(step + 1) * REQUESTS // 10].result()
             fault()
         for share in (0.6, 0.8, 1):
             calls[int(share * REQUESTS) - 1].result()
@@ -140,7 +146,7 @@ def soak(mode: str, cases: list[Case]) -> None:
 
 def main() -> None:
     cases = [make_case(number) for number in range(REQUESTS)]
-    memory = "MB at 20, 60, 80, 100%"
+    memory = "MB at 10, 60, 80, 100%"
     print_header("", "right", "rightly refused", "wrong", "lost", "retries", "time", memory)
     for mode in sys.argv[1:] or MODES:
         soak(mode, cases)
