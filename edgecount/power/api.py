@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+from edgecount.blas import one_blas_thread
 from edgecount.options import Options
 from edgecount.power.chunks import Plan, summarise
 from edgecount.power.pilot import predict_from_pilot
@@ -22,6 +23,7 @@ from edgecount.work import Progress, Work
 Spec = TypeVar("Spec", bound=Options)
 
 
+@one_blas_thread()
 def predict_power(
     spec: PowerSpec | Mapping[str, Any] | None = None,
     *,

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from edgecount.blas import one_blas_thread
 from edgecount.options import TestOptions
 from edgecount.power.chunks import ChunkResult, Plan
 from edgecount.power.cost import Method, method_for
@@ -17,6 +18,7 @@ PREDICTED_FROM = 24
 """Beside plain replication, this many data sets per grid point also give a prediction."""
 
 
+@one_blas_thread()
 def run_chunk(spec: SimulationSpec, index: int, work: Work) -> ChunkResult:
     chunk = Plan(spec)[index]
     design = spec.points[chunk.point].design

@@ -32,16 +32,15 @@ from edgecount.work import Work
 FEWEST_UNITS = 10
 """Independent rows, or clusters, that each pilot sample needs."""
 _SECONDS_PER_SUBSAMPLE = 0.1
-# Scores stop at 3.1 with 999 relabellings, so subsamples shrink until their mean is well below.
+# Scores stop at 3.1 with 999 relabellings, so subsamples shrink until about half are below it.
 _LARGEST_SCORE = 3.1
-_LARGEST_MEAN_SCORE = 2.0
+_LARGEST_MEAN_SCORE = 2.6
+_SCORE_SPREAD = 1.1
 _TRIAL_SUBSAMPLES = 16
 # Measured on shifts, scale changes, correlations and clumps, from 30 to 2,000 rows. The limit is
 # 1/2, but small shifts grow faster, and so do those of tests whose k grows with the sample.
-_FIXED_K_EXPONENTS = (0.35, 0.6, 0.95)
+_FIXED_K_EXPONENTS = (0.4, 0.6, 0.95)
 _OTHER_EXPONENTS = (0.5, 0.85, 1.2)
-# Scores are capped and a little skewed, so their mean is below the shift that gives the power.
-_UNDERSTATED = 1.08
 
 
 @dataclass(frozen=True)
@@ -76,8 +75,7 @@ class Evidence:
         test = self.test
         fixed_k = uses_graph(test) and (test.kind != "knn" or test.graph.k is not None)
         exponents = _FIXED_K_EXPONENTS if fixed_k else _OTHER_EXPONENTS
-        least, usual, greatest = (ratio**exponent for exponent in exponents)
-        return [min(least, greatest), _UNDERSTATED * usual, _UNDERSTATED**2 * max(least, greatest)]
+        return sorted(ratio**exponent for exponent in exponents)
 
     def _power(self, shift: float) -> float:
         if shift == 0:
@@ -87,6 +85,14 @@ class Evidence:
 
 def _effective(n1: float, n2: float) -> float:
     return n1 * n2 / (n1 + n2)
+
+
+def _uncapped(mean: float) -> float:
+    """The centre of normal scores that have this mean once they are capped."""
+    shifts = np.linspace(0, _LARGEST_SCORE + 1, 200)
+    room = (_LARGEST_SCORE - shifts) / _SCORE_SPREAD
+    lost = _SCORE_SPREAD * (np.exp(-(room**2) / 2) / math.sqrt(2 * math.pi) - room * ndtr(-room))
+    return math.copysign(float(np.interp(abs(mean), shifts - lost + lost[0], shifts)), mean)
 
 
 class Pilot:
@@ -125,10 +131,11 @@ class Pilot:
         share = float(np.max(taken / self._counts))
         count = min(max(round(40 / share), 100), 400)
         scores = self._scores(test, taken, seed, range(len(trial), len(trial) + count), work)
-        error = max(float(scores.std()), 1.0) * math.sqrt(share + 1 / count)
+        error = max(float(scores.std()), _SCORE_SPREAD) * math.sqrt(share + 1 / count)
         rows1, rows2 = (taken * self._rows_per_unit).tolist()
-        capped = bool(trial.mean() >= _LARGEST_MEAN_SCORE)
-        return Evidence(test, rows1, rows2, float(scores.mean()), error, count, capped)
+        # Tiny subsamples have few relabellings, which caps their scores lower still.
+        capped = bool(trial.mean() >= _LARGEST_MEAN_SCORE or np.median(scores) == scores.max() > 1)
+        return Evidence(test, rows1, rows2, _uncapped(float(scores.mean())), error, count, capped)
 
     def _shrinking(self, test: TestOptions, n1: int, n2: int) -> list[Floats]:
         """Units to take from each sample, from the most that are affordable to the fewest."""

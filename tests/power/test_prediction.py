@@ -173,7 +173,10 @@ def test_curves():
 
 
 def test_threads_change_nothing_and_progress_can_cancel():
-    asked, seen = {"model": SHIFT, "n1": 60, "n2": 40, "target_power": 0.6}, []
+    asked, seen = (
+        {"model": SHIFT, "n1": 200, "n2": 100, "target_power": 0.99, "precision": 0.06},
+        [],
+    )
     assert predict_power(asked, threads=1, progress=seen.append) == predict_power(asked, threads=3)
     assert np.diff(seen).min() > -1e-12 and seen[-1] == 1
 

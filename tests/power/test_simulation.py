@@ -35,7 +35,7 @@ def result():
 
 
 def test_chunks_in_any_order_on_any_threads_give_the_same_result(result, monkeypatch):
-    monkeypatch.setattr(chunks, "CHUNK_SECONDS", 0.02)
+    monkeypatch.setattr(chunks, "CHUNK_SECONDS", 0.03)
     spec = SimulationSpec.parse(SPEC)
     indices = reversed(range(len(chunks.Plan(spec))))
     finished = [json.loads(json.dumps(run_chunk(spec, index, Work(3)))) for index in indices]
@@ -102,7 +102,7 @@ def test_poisson_sizes_average_the_power_over_the_sizes():
         {"graph": {"kind": "delaunay"}},
         {"graph": {"kind": "mst", "k": 3}, "metric": "manhattan"},
         {"statistic": "likelihood_ratio"},
-        {"statistic": "depth_mahalanobis", "permutations": 19},
+        {"statistic": "depth_mahalanobis", "calibration": "asymptotic"},
         {"statistic": "depth_spatial", "calibration": "asymptotic"},
         {"statistic": "kolmogorov_smirnov"},
         {"statistic": "mann_whitney"},
