@@ -1,20 +1,25 @@
-"""A balanced k-d tree: nested boxes around runs of consecutive nodes."""
+"""A k-d tree: nested boxes around runs of consecutive nodes."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from edgecount.arrays import Floats, Indices, Longs
-from edgecount.graphs.simd import entry, inlined, inner, prefetch, signed
+from edgecount.graphs.simd import LANES, entry, inlined, inner, lowest_bit, prefetch, signed
 from edgecount.work import Work
 
 _SAMPLED_ROWS = 24
 _CELLS_PER_TASK = 1 << 16
 _ID_MASK = (1 << 31) - 1
+_BINS = 60
+_MOST_LOPSIDED = 16
 
 
 class Boxes(NamedTuple):
-    """Box b holds the nodes `begin[b]:end[b]`. Its children are b + 1 and `right[b]`."""
+    """Box b holds the nodes `begin[b]:end[b]`. Its children are b + 1 and `right[b]`.
+
+    Some boxes are unused, and hold no nodes.
+    """
 
     begin: Indices
     end: Indices
@@ -38,31 +43,36 @@ class Boxes(NamedTuple):
         return boxes
 
 
-def split_in_halves(points: Floats, rows: Indices, leaf: int, work: Work) -> tuple[Indices, Boxes]:
+def split_boxes(points: Floats, rows: Indices, leaf: int, work: Work) -> tuple[Indices, Boxes]:
     """The rows in the tree's order, and boxes that `enclose` has yet to measure.
 
-    Each cut is at the median of the widest column, moved so that all leaves but the last are full.
+    Each cut is across the widest column: in a gap if there is one, or else at the median.
     No step looks at a row's number, so the outcome depends only on the sequence of points.
     """
-    boxes = Boxes.blank(2 * -(-len(rows) // leaf) - 1, points.shape[1])
+    boxes = Boxes.blank(_slots(len(rows), leaf), points.shape[1])
     boxes.end[0] = len(rows)
     keys = rows.astype(np.int64)
+    most = max(len(rows) // (8 * work.threads), _CELLS_PER_TASK // points.shape[1], leaf)
     subtrees = [(0, len(boxes.end))]
-    while _is_large(subtrees[0], leaf, points) and len(subtrees) < 8 * work.threads:
-        work.part(0, 0).map(lambda s: _split(points, keys, boxes, leaf, s[0], s[0] + 1), subtrees)
-        subtrees = [child for subtree in subtrees for child in _children(boxes, *subtree)]
+    while large := [s for s in subtrees if boxes.end[s[0]] - boxes.begin[s[0]] > most]:
+        work.part(0, 0).map(lambda s: _split(points, keys, boxes, leaf, s[0], s[0] + 1), large)
+        subtrees = [s for s in subtrees if s not in large]
+        for root, end in large:
+            subtrees += [(root + 1, int(boxes.right[root])), (int(boxes.right[root]), end)]
     work.map(lambda subtree: _split(points, keys, boxes, leaf, *subtree), subtrees)
     keys &= _ID_MASK
     return keys.astype(np.int32), boxes
 
 
-def _is_large(subtree: tuple[int, int], leaf: int, points: Floats) -> bool:
-    leaves = (subtree[1] - subtree[0]) // 2
-    return leaves > 4 and leaves * leaf * points.shape[1] > _CELLS_PER_TASK
+@inlined
+def _least_leaf(leaf: int) -> int:
+    return max(LANES, leaf // 8)
 
 
-def _children(boxes: Boxes, root: int, end: int) -> list[tuple[int, int]]:
-    return [(root + 1, int(boxes.right[root])), (int(boxes.right[root]), end)]
+@entry
+def _slots(rows: int, leaf: int) -> int:
+    """Enough boxes for any subtree of so many rows, so that threads need not agree on places."""
+    return 2 * max(1, rows // _least_leaf(leaf)) - 1
 
 
 @entry
@@ -70,12 +80,19 @@ def _split(points: Floats, keys: Longs, boxes: Boxes, leaf: int, first: int, las
     """Split the boxes `first:last`. Parents come before their children."""
     for box in range(first, last):
         begin, end = signed(boxes.begin[box]), signed(boxes.end[box])
-        left_leaves = (end - begin + leaf - 1) // leaf // 2
-        if left_leaves == 0:
+        size, least = end - begin, _least_leaf(leaf)
+        if size <= 2 * least:
             continue
-        middle, right = begin + left_leaves * leaf, box + 2 * left_leaves
         axis = _widest(points, keys[begin:end], boxes.low[box], boxes.high[box])
-        _write_keys(points, keys[begin:end], axis)
+        low, high = boxes.low[box, axis], boxes.high[box, axis]
+        filled = _write_keys(points, keys[begin:end], axis, low, high)
+        left = _rows_before_gap(points, keys[begin:end], axis, low, high, filled)
+        if _MOST_LOPSIDED * min(left, size - left) < max(size - _MOST_LOPSIDED * least, 1):
+            if size <= leaf:
+                continue
+            left = (size + leaf - 1) // leaf // 2 * leaf  # the median, but for full leaves
+        left = min(max(left, least), size - least)
+        middle, right = begin + left, box + 1 + _slots(left, leaf)
         _select(keys, begin, middle, end)
         boxes.axis[box], boxes.right[box] = axis, right
         boxes.begin[box + 1], boxes.end[box + 1] = begin, middle
@@ -103,15 +120,43 @@ def _widen(low: Floats, high: Floats, other_low: Floats, other_high: Floats) -> 
 
 
 @inlined
-def _write_keys(points: Floats, keys: Longs, axis: int) -> None:
-    """Integers that sort as the coordinates do, with the row's number in the low bits."""
-    origin = points[keys[len(keys) // 2] & _ID_MASK, axis]
+def _write_keys(points: Floats, keys: Longs, axis: int, low: float, high: float) -> int:
+    """Integers that sort as the coordinates do, with the row's number in the low bits.
+
+    Returns a bit for each of the equal bins from `low` to `high` that holds a coordinate.
+    """
+    origin, per_unit = points[keys[len(keys) // 2] & _ID_MASK, axis], _BINS / (high - low)
+    filled = 0
     for i in range(len(keys)):
         if i + 32 < len(keys) and len(keys) > 4096:
             prefetch(points, (keys[i + 32] & _ID_MASK) * points.shape[1] + axis)
-        point = keys[i] & _ID_MASK
-        bits = np.float64(points[np.uint64(point), np.uint64(axis)] - origin + 0.0).view(np.int64)
-        keys[i] = (bits ^ ((bits >> 63) & (2**63 - 1))) & ~_ID_MASK | point
+        row = keys[i] & _ID_MASK
+        value = points[np.uint64(row), np.uint64(axis)]
+        bits = np.float64(value - origin + 0.0).view(np.int64)
+        keys[i] = (bits ^ ((bits >> 63) & (2**63 - 1))) & ~_ID_MASK | row
+        place = (value - low) * per_unit
+        filled |= 1 << int(min(place if place > 0 else 0.0, _BINS))
+    return filled
+
+
+@inlined
+def _rows_before_gap(
+    points: Floats, keys: Longs, axis: int, low: float, high: float, filled: int
+) -> int:
+    """The rows below the best run of empty bins, or 0 if none is longer than chance makes."""
+    by_chance, best, cut, place = 32 * _BINS // len(keys), 0, 0.0, 0
+    while filled & (filled + 1):
+        occupied = lowest_bit(~filled)
+        empty = lowest_bit(filled >> occupied)
+        filled, place = filled >> (occupied + empty), place + occupied + empty
+        twice_centre = 2 * place - empty
+        merit = (empty - by_chance) * twice_centre * (2 * _BINS - twice_centre)
+        if merit > best:
+            best, cut = merit, low + (high - low) * (twice_centre / (2 * _BINS))
+    rows = 0
+    for i in range(len(keys) if best else 0):
+        rows += points[keys[i] & _ID_MASK, axis] < cut
+    return rows
 
 
 @inner
@@ -149,6 +194,8 @@ def enclose(points: Floats, boxes: Boxes) -> None:
     """Fit every box to its points."""
     for box in range(len(boxes.end) - 1, -1, -1):
         low, high, right = boxes.low[box], boxes.high[box], boxes.right[box]
+        if boxes.end[box] == 0:
+            continue
         for column in range(len(low)):
             low[column], high[column] = np.inf, -np.inf
         if right:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgecount.arrays import Floats, Indices
-from edgecount.graphs.boxes import Boxes, enclose, split_in_halves
+from edgecount.graphs.boxes import Boxes, enclose, split_boxes
 from edgecount.graphs.distinct import Distinct, Merged
 from edgecount.graphs.graph import Distance
 from edgecount.graphs.metrics import GIVEN, METRIC_CODES, read_only, separation, unit_vectors
@@ -97,7 +97,7 @@ def build_tree(
 ) -> tuple[Distinct, Index]:
     """The nodes, numbered so that near ones are close together, and their index."""
     leaf, lanes = _shape_for(merged.points.shape[1])
-    rows, boxes = split_in_halves(merged.points, merged.first, leaf, work)
+    rows, boxes = split_boxes(merged.points, merged.first, leaf, work)
     distinct = merged.arranged(rows, work.part(1, 1))
     enclose(distinct.points, boxes)
     space = space_of(distinct.points, distance, ties)

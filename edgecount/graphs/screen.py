@@ -22,7 +22,7 @@ from edgecount.arrays import Floats, Indices
 from edgecount.graphs import simd, tiles
 from edgecount.graphs.boxes import Boxes
 from edgecount.graphs.metrics import EUCLIDEAN, GIVEN, separation
-from edgecount.graphs.simd import LANES, floats, inlined, inner, load, store
+from edgecount.graphs.simd import LANES, floats, inlined, inner, load, signed, store
 from edgecount.graphs.state import Group, Space, Stage
 from edgecount.graphs.tiles import (
     CLAMP,
@@ -47,6 +47,8 @@ class Errors(NamedTuple):
     """The limit's constant term is this times |q| (squared, if Euclidean)."""
     trusted: float
     """Screened values beyond this may come from clamped coordinates."""
+    reach: float
+    """In multiples of the rows' spacing, how far from the origin the slack stays small."""
 
 
 def screens_by_products(space: Space) -> bool:
@@ -67,7 +69,9 @@ def errors_of(space: Space) -> Errors:
         absolute += 6 * quantising + 8 * summing
     growth = (1 + relative) / (1 - relative)
     trusted = (CLAMP / 10) ** (2 if space.metric == EUCLIDEAN else 1)
-    return Errors(growth, (1 + growth) * absolute, trusted)
+    return Errors(
+        growth, (1 + growth) * absolute, trusted, 6.0 if screens_by_products(space) else 1000.0
+    )
 
 
 @inlined
@@ -77,6 +81,24 @@ def limit_beyond(errors: Errors, group: Group, vector: int, kth: Any) -> Any:
     bits = simd.as_integers(limit)
     trusted = simd.below(bits, simd.as_integers(floats(errors.trusted)))
     return simd.choose(trusted, bits, simd.integers(INFINITY))
+
+
+@inner
+def close_together(space: Space, nodes: Indices, reach: float) -> int:
+    """How many queries come before a lasting jump, which one frame could not span sharply."""
+    if len(nodes) < 4:
+        return len(nodes)
+    points, metric, first, last = space.points, space.metric, signed(nodes[0]), len(nodes) - 1
+    a = separation(points, metric, first, signed(nodes[1]))
+    b = separation(points, metric, signed(nodes[1]), signed(nodes[2]))
+    c = separation(points, metric, signed(nodes[2]), signed(nodes[3]))
+    far, jump = reach * max(min(a, b), min(max(a, b), c)), 0
+    if separation(points, metric, first, signed(nodes[last])) > far:
+        for i in range(1, len(nodes)):
+            jump = jump + 1 if separation(points, metric, first, signed(nodes[i])) > far else 0
+            if jump == LANES // 2:
+                return i + 1 - jump
+    return len(nodes) - jump
 
 
 @inner

@@ -17,7 +17,7 @@ FARTHER, TIED, BROKEN = range(3)
 FIRST_ROOM = 24
 """A query gathers this many doubts, beyond a multiple of those it must keep, between checks."""
 
-_DEEPEST_TREE = 64
+_DEEPEST_TREE = 512
 
 
 class Space(NamedTuple):

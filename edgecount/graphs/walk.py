@@ -10,7 +10,7 @@ from edgecount.graphs.boxes import Boxes
 from edgecount.graphs.metrics import EUCLIDEAN, GIVEN
 from edgecount.graphs.screen import INFINITY, Errors
 from edgecount.graphs.settle import NO_CUTOFF, add_doubt, is_barred, settle
-from edgecount.graphs.simd import LANES, choose, entry, inlined, integers, load, store
+from edgecount.graphs.simd import LANES, choose, entry, inlined, integers, load, signed, store
 from edgecount.graphs.state import FIRST_ROOM, Barred, Doubts, Found, Group, Space, Stage
 
 _PASSED_OVER = 0x7FFFFFFF
@@ -47,9 +47,10 @@ def answer_queries(
     found: Found,
 ) -> int:
     """Find each node's neighbours under `roots`, up to its ceiling. Returns the count of extras."""
-    k, extras = found.nearest.shape[1], 0
-    for begin in range(0, len(nodes), len(group.nodes)):
-        end = min(begin + len(group.nodes), len(nodes))
+    k, extras, end = found.nearest.shape[1], signed(0), 0
+    while end < len(nodes):
+        begin = end
+        end += screen.close_together(space, nodes[begin : begin + len(group.nodes)], errors.reach)
         vectors = (end - begin + LANES - 1) // LANES
         scale = screen.choose_frame(space, nodes[begin:end], group.origin)
         for query in range(vectors * LANES):
