@@ -1,9 +1,10 @@
 """Stored samples: upload once, test many times."""
 
 from multiprocessing.reduction import DupFd
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, File, Request, Response, UploadFile
+from pydantic import ConfigDict
 
 from edgecount.errors import InvalidInput
 from edgecount.samples.options import ReadOptions
@@ -17,8 +18,17 @@ from edgecount_service.routes.parameters import Id
 router = APIRouter(tags=["datasets"])
 
 
+def _start_blank(schema: dict[str, Any]) -> None:
+    """Else the form at /docs is filled with placeholders such as "string", and sends them."""
+    for name, field in schema["properties"].items():
+        if name != "file":
+            field["examples"] = [[] if field["anyOf"][0].get("type") == "array" else ""]
+
+
 class DatasetUpload(ReadOptions):
     """A file, and options for whatever cannot be worked out from it."""
+
+    model_config = ConfigDict(json_schema_extra=_start_blank)
 
     file: UploadFile
     """CSV, TSV, Parquet, Arrow, .npy or xlsx."""
