@@ -17,6 +17,7 @@ from edgecount.graphs.simd import entry, inlined
 from edgecount.work import Work, spans
 
 _CELLS_AT_ONCE = 1 << 18
+_LANDMARKS = 32
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,15 @@ def _profiles(distances: Floats, work: Work) -> Longs:
     for part in (work.part(0, 0.5), work.part(0.5, 1)):
         pieces = part.map(lambda span: _refine(distances, colours, *span), row_spans(distances))
         colours[:] = np.concatenate(pieces)
+    # What still looks alike is nearly always symmetric, so any one row may serve as the landmark.
+    for _ in range(_LANDMARKS):
+        order = np.argsort(colours)
+        alike = (np.diff(colours[order]) == 0) & (distances[order[1:], order[:-1]] > 0)
+        if not alike.any():
+            break
+        landmark = distances[order[alike.argmax()]]
+        views = np.column_stack([landmark, colours >> 12])
+        _hash_rows(read_only(views), 0, colours, 0, len(colours))
     return colours
 
 

@@ -1,4 +1,4 @@
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -120,6 +120,14 @@ def test_row_order_and_threads_do_not_matter(shape, rows, width, distance, engin
         graph_of(shuffled, 5, distance, engine, 3),
     )
     assert_same_graph(first, second, order)
+
+
+@pytest.mark.parametrize("grid", [(40,), (6, 6), (2, 2, 2, 2, 2)])
+def test_symmetric_distances_give_one_graph_in_any_order(grid):
+    points = np.indices(grid).reshape(len(grid), -1).T
+    shuffled = np.random.default_rng(12).permutation(points)
+    a, b = (graph_of(distance_matrix(rows), 3, "given") for rows in (points, shuffled))
+    assert_same_graph(a, replace(b, node_of_row=a.node_of_row))
 
 
 def test_ties_past_the_cap_are_broken_evenly(monkeypatch):
