@@ -130,6 +130,11 @@ def three_way(columns, share):
     return changed(columns, change)
 
 
+def beside_rare_flags(make, flags, share):
+    """The rows of `make`, with columns that are nearly always 0, as rare categories are."""
+    return through(make, lambda rng, z: np.hstack([z, rng.random((len(z), flags)) < share]))
+
+
 PANEL = {
     "shift 0.27, d=2": shift(2, 0.27),
     "shift 0.16, d=10": shift(10, 0.16),
@@ -179,5 +184,15 @@ OTHERS = {
     "three-way dependence, d=4": (three_way(4, 0.22), 1000, 1000),
     "a chain of 8 columns, one link 0.6 against 0.2": (chained(8, 0.6, 0.2), 200, 100),
     "a chain of 20 columns, one link 0.6 against 0": (chained(20, 0.6, 0), 200, 100),
+    "shift 0.7 in 5 columns, beside 60 rare flags": (
+        beside_rare_flags(shift(5, 0.7), 60, 0.006),
+        300,
+        15,
+    ),
+    "shift 0.35 in 5 columns, beside 60 rare flags": (
+        beside_rare_flags(shift(5, 0.35), 60, 0.01),
+        200,
+        100,
+    ),
 }
 """Other shapes, sizes and imbalances, as (maker, n1, n2)."""

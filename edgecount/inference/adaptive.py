@@ -99,7 +99,8 @@ class AdaptiveTest(EdgeTest):
             on_rows = np.array([pool.surprise(values) for pool, values in pooled])
             if labellings.dependent:
                 on_rows = 1 + labellings.standardised(on_rows)  # -log p has mean 1 and variance 1
-            self._remembered = labellings, np.concatenate([on_edges, on_rows]).mean(axis=1)
+            surprise = np.concatenate([on_edges, on_rows]).mean(axis=1)
+            self._remembered = labellings, _tempered(surprise, labellings)
         return self._remembered[1]
 
     def evidence(self, labellings: Labellings) -> Floats:
@@ -124,6 +125,21 @@ class AdaptiveTest(EdgeTest):
         varies = np.ptp(surprise, axis=1) > TIE
         fired = parts[int(np.argmax(np.where(varies, surprise[:, 0], -np.inf)))]
         return Adaptive(fired, list(compress(parts, varies)) or [fired])
+
+
+def _tempered(surprise: Floats, labellings: Labellings) -> Floats:
+    """Rescale a part whose top percentile under relabelling is far from what its law predicts.
+
+    Rare values in a small sample give heavy tails, which would drown the other parts. Few rows give
+    light ones. All labellings count alike here, so the test stays exact.
+    """
+    assert labellings.chances is not None
+    total = len(labellings.chances)
+    rank = min(max(total // 100, 3), total)
+    percentile = np.partition(surprise[:, :total], -rank, axis=1)[:, -rank]
+    expected = np.log(total / rank)
+    factor = ratio(np.clip(percentile, expected - 0.5, expected + 0.5), percentile)
+    return np.asarray(surprise * np.minimum(factor, 2)[:, None])
 
 
 def _edge_surprise(z: Floats, shape: GraphShape) -> Floats:

@@ -31,6 +31,11 @@ def test_each_kind_of_difference_fires_its_own_part(make, parts):
     assert result.adaptive.fired.name in parts
 
 
+def test_rare_values_in_a_small_sample_do_not_drown_a_shift():
+    make, rng = kinds.beside_rare_flags(kinds.shift(5, 1.0), 60, 0.006), np.random.default_rng(0)
+    assert all(two_sample_test(*make(rng, 300, 15), explain=False).reject for _ in range(10))
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_the_level_is_exact_over_all_labellings(seed):
     source = GraphSource(messy_points(np.random.default_rng(seed), 11), "euclidean", Work())
