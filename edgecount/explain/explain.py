@@ -1,6 +1,7 @@
 """Turn a test's result into an account of how the samples differ."""
 
-from collections import Counter
+import math
+from collections import defaultdict
 
 import numpy as np
 
@@ -68,7 +69,11 @@ def _pattern(result: TestResult, significant: list[ColumnDifference]) -> Pattern
     if not result.reject:
         return "none"
     if significant:
-        return Counter(column.change for column in significant[:5]).most_common(1)[0][0]
+        evidence: dict[Pattern, float] = defaultdict(float)
+        for column in significant[:5]:
+            share = 0.5 if column.partner else 1.0  # a pair is listed twice
+            evidence[column.change] -= share * math.log(max(column.p_value, 1e-300))
+        return max(evidence, key=evidence.__getitem__)
     if result.adaptive is not None:
         sees = result.adaptive.fired.sees
         return "shape" if sees == "local" else sees

@@ -65,6 +65,8 @@ def local_cluster(pooled: Pooled, nodes: Nodes, regions: Regions) -> int | None:
     if len(regions.overall) == 2:
         group = int(regions.excess[1] ** 3 @ counts > 0)
     excess, members = regions.excess[group], nodes.members[group]
+    if len(regions.overall) == 2 and _is_two_sided(regions.shares[group], regions.overall[group]):
+        return None
     hot = excess > 0.6 * excess.max()
     inside, others = members[hot].sum(), (counts - members)[hot].sum()
     rest = members.sum() - inside, (counts - members).sum() - others
@@ -79,6 +81,15 @@ def local_cluster(pooled: Pooled, nodes: Nodes, regions: Regions) -> int | None:
         return None
     everywhere = _dispersion(pooled, nodes.first_row)
     return group if _dispersion(pooled, nodes.first_row[hot]) < 0.5 * everywhere else None
+
+
+def _is_two_sided(shares: Floats, overall: float) -> bool:
+    """Whether the sample is about as scarce somewhere as it is dense elsewhere.
+
+    The arcsine makes a share's chance variation the same at every size.
+    """
+    low, middle, high = np.arcsin(np.sqrt(np.clip([shares.min(), overall, shares.max()], 0, 1)))
+    return bool(middle - low > 0.75 * (high - middle))
 
 
 def spread_out(rows: Longs, count: int) -> Longs:

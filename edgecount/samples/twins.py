@@ -6,7 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from edgecount.arrays import Floats, Indices, Words
+from edgecount.graphs.metrics import scramble
 from edgecount.jit import kernel
+
+_COLUMN_STEP = 0x1E3779B97F4A7C15
 
 
 class Twins(NamedTuple):
@@ -31,23 +34,15 @@ def find_twins(hashes: Words, group_of_row: Indices, sizes: list[int]) -> Twins:
 
 
 @kernel
-def mix(word: np.uint64) -> np.uint64:
-    """The finaliser of SplitMix64."""
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
-
-
-@kernel
 def row_hashes(points: Floats) -> Words:
-    words = points.view(np.uint64)
-    hashes = np.empty(len(points), np.uint64)
+    words = points.view(np.int64)
+    hashes = np.empty(len(points), np.int64)
     for i in range(len(points)):
-        total = np.uint64(0)
+        total = 0
         for j in range(points.shape[1]):
-            total += mix(words[i, j] + np.uint64(j + 1) * np.uint64(0x9E3779B97F4A7C15))
+            total += scramble(words[i, j] + (j + 1) * _COLUMN_STEP)
         hashes[i] = total
-    return hashes
+    return hashes.view(np.uint64)
 
 
 @kernel
