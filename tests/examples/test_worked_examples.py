@@ -33,10 +33,9 @@ def test_an_example_prints_what_the_manual_shows(name, capsys):
 def test_random_halves_of_the_penguins_do_not_differ(name):
     table, random, runs = pd.read_csv(PENGUINS / name), np.random.default_rng(0), 100
     halves = (table.assign(half=random.random(len(table)) < 0.5) for _ in range(runs))
-    results = [
-        two_sample_test(data=half, group_column="half", explain=False, permutations=255, threads=1)
-        for half in halves
-    ]
+    options = {"group_column": "half", "explain": False, "permutations": 255, "threads": 1}
+    # The rows are the same each time, so one seed would reuse the same relabellings in every run.
+    results = [two_sample_test(data=half, seed=k, **options) for k, half in enumerate(halves)]
     assert sum(result.reject for result in results) <= binom.ppf(0.995, runs, 0.05)
     assert not any(r.data.dependence and r.data.dependence.kind == "blocks" for r in results)
 
