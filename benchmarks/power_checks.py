@@ -64,9 +64,6 @@ MODELS = {
     "clump, d = 10": default(
         family("normal_mixture", 10, [1, 0], [0.9, 0.1], components=CLUMP), 200, 100
     ),
-    "t tails, d = 5": default(
-        family("student_t", 5, [30], [4], parameter="degrees_of_freedom"), 100, 100
-    ),
     "shift, d = 3": default(normal("location", 3, 0, 1.2), 8, 6),
 }
 

@@ -79,9 +79,7 @@ def _draw(
 
 def _exact_enough(method: Method, tally: Tally, precision: float) -> Method:
     """Relabelling needs no normal approximation, so it takes over where that one is too coarse."""
-    return (
-        "relabelling" if method == "conditional" and tally.allowance > 0.6 * precision else method
-    )
+    return "relabelling" if method == "conditional" and tally.allowance > precision / 2 else method
 
 
 def _draws_wanted(tally: Tally, precision: float, versus: float | None) -> int:
@@ -89,10 +87,10 @@ def _draws_wanted(tally: Tally, precision: float, versus: float | None) -> int:
     if versus is not None:
         # A margin beyond the interval, because the solver looks at many values.
         precision = max(precision, abs(estimate.power - versus) / 1.5)
-    goal = max(precision, 1.2 * tally.allowance)
+    goal = max(precision, 1.5 * tally.allowance)
     if estimate.reach <= goal:
         return tally.draws
-    growth = (estimate.reach**2 - tally.allowance**2) / (goal**2 - tally.allowance**2)
+    growth = ((estimate.reach - tally.allowance) / (goal - tally.allowance)) ** 2
     # With few draws Student's quantile is large, and overstates how many more are needed.
     growth = min(1.05 * growth, 4 if tally.draws >= 12 else 1.5)
     return min(2 * math.ceil(tally.draws * growth / 2), MAX_DRAWS)

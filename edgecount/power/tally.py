@@ -61,7 +61,7 @@ class Tally:
         """
         low, high = wilson(self.power, self.trials)
         if self.trials > self.draws:
-            reach = math.hypot(self._student_reach(), self.allowance)
+            reach = self._student_reach() + self.allowance
             low, high = min(low, self.power - reach), max(high, self.power + reach)
         return Estimate(self.power, max(low, 0.0), min(high, 1.0))
 
