@@ -86,6 +86,10 @@ class SampledGraph:
         pi, own, total = self.pi, self.pi[self.rows], len(self.pi)
         gains = (pi[self.neighbours[:, :k]] - own[:, None]).sum(axis=1)
         terms = np.stack([own * gains, (own - 1) * gains])
+        # Neighbours lean towards the mean, so pi, whose mean is known, explains much of the noise.
+        centred = own - own.mean()
+        slopes = (terms * centred).sum(axis=1) / max(np.sum(centred**2), 1e-20)
+        terms -= np.outer(slopes, own - pi.mean())
         v = pi * (1 - pi)
         pinned = np.sum(v * v) / max(v.sum(), 1e-12)
         alone = k * (np.array([np.sum(pi * pi), np.sum((1 - pi) ** 2)]) - pinned)
