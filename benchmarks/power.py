@@ -65,7 +65,7 @@ def huge() -> None:
     points = np.random.default_rng(0).standard_normal((100_000, 10))
     peer = best_time(lambda: cKDTree(points).query(points, 3, workers=THREADS), 1)
     print(f"\ncKDTree, one 2-NN graph of 100,000 rows, {THREADS} threads: {duration(peer)}")
-    print_header("Figure 10(b)", "whole graph", "predicted", "time", "cKDTree / time")
+    print_header("Figure 10(b)", "two-term", "predicted", "time", "cKDTree / time")
     for case in FIGURE_10B:
         result, seconds = timed(case.request, THREADS, 1)
         low, high = result.power_interval

@@ -47,7 +47,8 @@ REFERENCE = [
     _case(0.3084, normal("location", 2, 0, 0.35), 150, 150, "generalized", 5),
 ]
 
-# The paper's Figure 10(b), as computed from one whole graph of 700,000 rows.
+# The paper's Figure 10(b) by the two-term formula, with the gradient and the variance measured on
+# one whole graph. Its limiting b overstates `original` at larger h: see docs/paper.md.
 _FIGURE_10B = {
     ("directed", 2): (0.84, 1.0, 1.0),
     ("directed", 4): (0.97, 1.0, 1.0),
