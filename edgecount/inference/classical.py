@@ -24,7 +24,9 @@ class ClassicalTest(Procedure):
         self.order = RowLayout(distinct).order
         self.points = points[self.order]
         self.rows = len(points)
-        self.salt = fingerprint(np.append(distinct.points[:8], distinct.counts[:4096]))
+        self.salt = fingerprint(
+            np.concatenate([distinct.points[:8].ravel(), distinct.counts[:4096]])
+        )
 
     @abstractmethod
     def describe(self, labellings: Labellings, p_value: float) -> Statistic:
