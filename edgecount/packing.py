@@ -24,7 +24,11 @@ def to_bytes(record: Any) -> bytes:
             plain[field.name] = asdict(value) if nested else value
     layout = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
     header = json.dumps([plain, layout]).encode()
-    pieces: list[Any] = [len(header).to_bytes(_PREFIX - _CHECKSUM), header, *(a.data for a in arrays.values())]
+    pieces: list[Any] = [
+        len(header).to_bytes(_PREFIX - _CHECKSUM),
+        header,
+        *(a.data for a in arrays.values()),
+    ]
     checksum = xxhash.xxh3_64()
     for piece in pieces:
         checksum.update(piece)
