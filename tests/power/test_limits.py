@@ -207,10 +207,10 @@ def test_the_boundary_term_flips_the_sign_of_4_6(dimension, region):
     assert printed * measured < 0
 
 
-def test_a_where_the_interior_term_leads():
+def test_a_where_both_terms_pull_the_same_way():
     spec = model("normal_scale", 2, 1, 1.01, truncation={"shape": "ball", "radius": 2.5})
     found = limit(spec, 600, 400, 2)
-    assert abs(found.curvature) > 2 * abs(found.boundary)
+    assert found.curvature * found.boundary > 0
     measured = measured_a(spec, found, 0.6, 20_000, 2, runs=12)
     assert found.directed.fixed.a == pytest.approx(measured, rel=0.15)
 

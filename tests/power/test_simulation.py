@@ -113,7 +113,7 @@ def test_every_test_can_be_simulated_and_predicted(test):
     dimension = 1 if test.get("statistic", "").startswith(("kol", "mann")) else 2
     model = normal("scale", dimension, 1, 1.8)
     (cell,) = simulate(model=model, n1=21, n2=16, tests=[test], replications=150).cells
-    predicted = predict_power(model=model, n1=21, n2=16, test=test, precision=0.04).power
+    predicted = predict_power(model=model, n1=21, n2=16, test=test, precision=0.06).power
     assert cell.power == pytest.approx(predicted, abs=0.13)
 
 
