@@ -38,13 +38,13 @@ def relabellings(rows=100_000, k=5, count=10_000):
 
 
 def whole_test():
-    from hyppo.independence import FriedmanRafsky
+    from hyppo.ksample import FriedmanRafsky
 
     points, labels = np.random.default_rng(0).normal(size=(500, 5)), np.arange(500) // 250
 
     def hyppo(rows, count):
         with warnings.catch_warnings(action="ignore"):
-            FriedmanRafsky().test(points[rows], labels[rows], reps=count, workers=1)
+            FriedmanRafsky().test(points[rows], labels[rows, None], reps=count, workers=THREADS)
 
     hyppo(slice(240, 260), 2)
     options = {"graph": "mst", "permutations": 1000, "threads": THREADS}
