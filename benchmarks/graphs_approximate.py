@@ -1,7 +1,7 @@
 """Approximate 10-NN at equal recall: `python -m benchmarks graphs_approximate [SHAPE [PEER ...]]`.
 
-Each peer's effort rises until it reaches edgecount's recall or runs out of settings. A peer's time
-is that of its last setting alone. A peer that ends below our recall would need longer still.
+Each peer's effort rises until it reaches edgecount's recall or runs out of settings. Each line's time
+is that of its own setting alone.
 """
 
 import sys
@@ -45,7 +45,7 @@ def _pynndescent(threads: int, points: Floats) -> Iterator[Attempt]:
     from pynndescent import NNDescent  # importing it compiles for many seconds
 
     NNDescent(points[:2000], random_state=0, n_jobs=threads)
-    for listed in (20, 30):
+    for listed in (14, 16, 20, 30):
         begin = time.perf_counter()
         found, _ = NNDescent(
             points, n_neighbors=listed, random_state=0, n_jobs=threads
@@ -73,12 +73,11 @@ def _compare(shape: str, peers: list[str]) -> None:
     ours, recall = time.perf_counter() - begin, _recall(graph.indices[SAMPLE], truth)
     print_row(shape, "edgecount", "hnsw", f"{recall:.3f}", duration(ours), "")
     for peer in peers:
-        for attempt in PEERS[peer](points):
-            if _recall(attempt[2], truth) >= recall:
+        for setting, seconds, found in PEERS[peer](points):
+            reached, ratio = _recall(found, truth), f"{seconds / ours:.1f}x"
+            print_row(shape, peer, setting, f"{reached:.3f}", duration(seconds), ratio)
+            if reached >= recall:
                 break
-        setting, seconds, found = attempt
-        reached, ratio = f"{_recall(found, truth):.3f}", f"{seconds / ours:.1f}x"
-        print_row(shape, peer, setting, reached, duration(seconds), ratio)
 
 
 def main() -> None:

@@ -26,6 +26,7 @@ _LEAST_CANDIDATES = 2048
 _WORTH_REACHING = 0.99
 _SAMPLED_ROWS = 256
 _LEAST_CELL_ROWS = 256
+_ROUTING_EFFORT = 12
 _TRAINING_ROWS_PER_CELL = 64
 _TRAINING_ROUNDS = 5
 
@@ -84,7 +85,7 @@ def build_cells(
 ) -> tuple[Distinct, Cells]:
     """The nodes, numbered cell by cell, and their index."""
     points, rows = merged.points, merged.first
-    count = -(-len(rows) // max(_LEAST_CELL_ROWS, math.isqrt(len(rows)) // 3))
+    count = -(-len(rows) // max(_LEAST_CELL_ROWS, math.isqrt(len(rows)) // 2))
     # Nodes are in hash order, so the first few are a random sample that depends on content alone.
     frame = _Frame.around(points[rows[:1024]])
     training = np.append(rows[:count], rows[: count * _TRAINING_ROWS_PER_CELL])
@@ -142,7 +143,7 @@ def _route(centres: Floats, merged: Merged, frame: _Frame, work: Work) -> Indice
     router = hnswlib.Index("l2", centres.shape[1])
     router.init_index(len(centres), M=48, ef_construction=128, random_seed=0)
     router.add_items(centres, num_threads=1)
-    router.set_ef(24)
+    router.set_ef(_ROUTING_EFFORT)
 
     def route(span: tuple[int, int]) -> Indices:
         rows = frame.convert(merged.points, merged.first[slice(*span)])
