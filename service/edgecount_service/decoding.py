@@ -21,6 +21,8 @@ MAX_OPTION_BYTES = 1 << 20
 MAX_NESTING = 200
 """The depth at which pydantic's parser stops."""
 SLICE_BYTES = 1 << 19
+COUNTED_BYTES = 16 << 20
+"""A longer sample is measured against the limits before it is decoded, not only after."""
 
 _split_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _decode_rows = msgspec.json.Decoder(list[list[float]]).decode
@@ -70,10 +72,11 @@ def _decode_loosely(text: bytes | msgspec.Raw) -> Any:
 
 def _decode_sample(text: bytes, name: str) -> Any:
     if text.startswith(b"[") and b'"' not in text:
-        rows, cells = text.count(b"[") - 1, text.count(b",") + 1
-        check_size(name, rows or cells, cells // (rows or cells))
+        if len(text) > COUNTED_BYTES:
+            rows, cells = text.count(b"[") - 1, text.count(b",") + 1
+            check_size(name, rows or cells, cells // (rows or cells))
         with suppress(msgspec.DecodeError, ValueError):
-            return np.concatenate(list(_slices(text, nested=rows > 0)))
+            return np.concatenate(list(_slices(text, nested=text.find(b"[", 1) > 0)))
     return _decode_loosely(text)
 
 
