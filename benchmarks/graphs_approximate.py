@@ -1,7 +1,7 @@
 """Approximate 10-NN at equal recall: `python -m benchmarks graphs_approximate [SHAPE [PEER ...]]`.
 
-Each peer's effort rises until it reaches edgecount's recall or runs out of settings. Each line's time
-is that of its own setting alone.
+Each peer's effort rises until it reaches edgecount's recall or runs out of settings. Each line's
+time is that of its own setting alone.
 """
 
 import sys
