@@ -3,10 +3,11 @@ BIN := .venv/bin
 # uv installs the same pinned versions as pip, only faster.
 UV := uv pip install --compile-bytecode --python $(BIN)/python
 PIP := $(if $(shell command -v uv),$(UV),$(BIN)/python -m pip install)
+KERNEL_SOURCES := $(shell grep -rlE --include='*.py' 'numba|edgecount.(jit|graphs.simd)' edgecount)
 
 .PHONY: install serve test lint bench openapi constraints
 
-install: .venv/installed
+install: .venv/installed .venv/kernels-current
 	$(BIN)/python -m compileall -q edgecount schemas worker service
 	$(BIN)/edgecount compile
 
@@ -33,6 +34,11 @@ constraints:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt
 
+# Numba does not notice when a kernel that another file calls has changed.
+.venv/kernels-current: $(KERNEL_SOURCES) | $(BIN)/python
+	find edgecount -name '*.nb[ci]' -delete
+	touch $@
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -42,4 +48,4 @@ $(BIN)/python:
 
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --constraint constraints.txt --editable '.[$*]'
-	touch $@
+	touch $@ .venv/installed

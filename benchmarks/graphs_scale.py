@@ -10,9 +10,10 @@ import psutil
 
 from benchmarks.graph_data import make
 from benchmarks.harness import THREADS, duration, print_header, print_row
+from edgecount import two_sample_test
 from edgecount.graphs.neighbours import find_neighbours
 from edgecount.graphs.trees import spanning_trees
-from edgecount.graphs.warm_up import warm_up
+from edgecount.warm_up import warm_up
 from edgecount.work import Work
 
 CASES = [
@@ -21,6 +22,26 @@ CASES = [
     (0, 20_000, 384),
 ]
 """Neighbours (0 for the MST), rows and columns."""
+WHOLE_TESTS = [(1_000_000, 4), (100_000, 3), (1_000_000, 3), (10_000_000, 3), (20_000, 384)]
+
+
+def _peak_bytes() -> int:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+
+def _measure_test(rows: int, width: int) -> tuple[float, int, int]:
+    """Seconds of a default test, and the bytes of the idle process and of its peak."""
+    warm_up()
+    idle, points = psutil.Process().memory_info().rss, make("gaussian", rows, width)
+    begin = time.perf_counter()
+    two_sample_test(points[: rows // 2], points[rows // 2 :], threads=THREADS)
+    return time.perf_counter() - begin, idle, _peak_bytes()
+
+
+def _in_fresh_process(measure, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        return fresh.submit(measure, *arguments).result()
 
 
 def _measure(k: int, rows: int, width: int) -> tuple[float, int, int, int]:
@@ -34,8 +55,7 @@ def _measure(k: int, rows: int, width: int) -> tuple[float, int, int, int]:
     else:
         graph = spanning_trees(points, 1, "euclidean", "exact", work)
     seconds = time.perf_counter() - begin
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit - idle
+    peak = _peak_bytes() - idle
     size = sum(getattr(value, "nbytes", 0) for value in vars(graph).values())
     return seconds, points.nbytes, size, peak
 
@@ -43,8 +63,11 @@ def _measure(k: int, rows: int, width: int) -> tuple[float, int, int, int]:
 def main() -> None:
     print_header("work", "time", "data", "graph", "peak, with the data", "peak / (data + graph)")
     for k, rows, width in CASES:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-            seconds, data, graph, peak = fresh.submit(_measure, k, rows, width).result()
+        seconds, data, graph, peak = _in_fresh_process(_measure, k, rows, width)
         name = f"{f'{k}-NN' if k else 'MST'}, {rows:,} x {width}"
         sizes = (f"{size / 1e6:,.0f} MB" for size in (data, graph, peak))
         print_row(name, duration(seconds), *sizes, f"{peak / (data + graph):.1f}")
+    print_header("a default test", "time", "idle process", "peak of the whole process")
+    for rows, width in WHOLE_TESTS:
+        seconds, *sizes = _in_fresh_process(_measure_test, rows, width)
+        print_row(f"{rows:,} x {width}", duration(seconds), *(f"{n / 1e6:,.0f} MB" for n in sizes))

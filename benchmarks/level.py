@@ -1,6 +1,6 @@
 """False alarms at level 0.05 when both samples come from one distribution.
 
-python -m benchmarks level [default|others|groups|effect] [--runs N]
+python -m benchmarks level [default|approximate|others|groups|effect] [--runs N]
 """
 
 import argparse
@@ -42,7 +42,6 @@ DEFAULT_CASES = {
     "d = 200, imbalanced": (normal(200), 300, 15, {}),
     "d = 200, imbalanced, K = 1": (normal(200), 300, 15, {"k": 1}),
     "tiny": (normal(3), 6, 5, {}),
-    "HNSW, d = 20": (normal(20), 100, 100, {"engine": "hnsw"}),
     "HNSW, duplicated": (duplicated, 100, 100, {"engine": "hnsw"}),
 }
 OTHER_TESTS = [
@@ -74,6 +73,13 @@ def others(runs):
         columns = 1 if name in ("kolmogorov_smirnov", "mann_whitney") else 3
         rates = [rate(draw(columns), 40, 25, options, runs)[0] for draw in (normal, binary)]
         print_row(f"`{name}`", *(f"{alarms:.3f}" for alarms in rates))
+
+
+def approximate(runs):
+    """Enough rows for the search to miss neighbours, so a quarter of the runs."""
+    print_header("data", "rows", "recall", "false alarms")
+    alarms, settings = rate(normal(8), 4000, 2000, {"engine": "hnsw"}, runs // 4)
+    print_row("HNSW, d = 8", "4000 + 2000", f"{settings.graph.recall:.2f}", f"{alarms:.3f}")
 
 
 def groups(runs):
@@ -108,7 +114,7 @@ def effect(runs):
 
 
 def main():
-    studies = {study.__name__: study for study in (default, others, groups, effect)}
+    studies = {study.__name__: study for study in (default, approximate, others, groups, effect)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", nargs="?", choices=studies)
     parser.add_argument("--runs", type=int, default=2000)

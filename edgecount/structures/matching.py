@@ -25,11 +25,14 @@ def matching_graph(distinct: Distinct, distance: Distance, work: Work) -> Graph:
 
 def _pair_up(distinct: Distinct, nodes: Longs, distance: Distance, work: Work) -> Longs:
     size = len(nodes)
-    # An odd number of rows gets a ghost at distance 0 from all of them.
     costs = np.zeros((size + size % 2,) * 2)
     for begin in range(0, size, 256):
         block = nodes[begin : begin + 256].astype(np.int32)
         lengths = distances_from(distinct.points, block, node_distance(distance))
         costs[begin : begin + len(block), :size] = lengths[:, nodes]
+    if size % 2:
+        # A ghost, equally far from all, takes the row that is best left out. Any distance would
+        # do, but a short one would hide the clusters from the solver.
+        costs[size] = costs[:, size] = costs.max()
     pairs = cheapest_matching(costs, work)
     return pairs[np.argsort(pairs[:, 1] == size, kind="stable")].ravel()[:size]
