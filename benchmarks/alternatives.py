@@ -135,6 +135,17 @@ def beside_rare_flags(make, flags, share):
     return through(make, lambda rng, z: np.hstack([z, rng.random((len(z), flags)) < share]))
 
 
+def off_plane(rank, columns, size, noise=0.1):
+    """Rows near a plane, with y moved off it by `size` times the noise."""
+    flat = low_rank(shift(rank, 0), columns, noise)
+
+    def make(rng, n1, n2):
+        x, y = flat(rng, n1, n2)
+        return x, y + size * noise / np.sqrt(columns)
+
+    return make
+
+
 PANEL = {
     "shift 0.27, d=2": shift(2, 0.27),
     "shift 0.16, d=10": shift(10, 0.16),
@@ -194,5 +205,7 @@ OTHERS = {
         200,
         100,
     ),
+    "rank 10 in 30 columns, moved off the plane": (off_plane(10, 30, 0.8), 200, 100),
+    "rank 20 in 200 columns, moved off the plane": (off_plane(20, 200, 0.45), 1000, 1000),
 }
 """Other shapes, sizes and imbalances, as (maker, n1, n2)."""

@@ -16,7 +16,14 @@ from edgecount.inference.column_sums import sum_columns
 from edgecount.inference.edge_test import EdgeTest, null_scores
 from edgecount.inference.features import SINGLES, features_of
 from edgecount.inference.moments import GraphShape, graph_shape
-from edgecount.inference.pools import Largest, Total, chi_squared, column_moments, squared_scores
+from edgecount.inference.pools import (
+    Largest,
+    Total,
+    Whitened,
+    chi_squared,
+    column_moments,
+    standard_scores,
+)
 from edgecount.inference.procedure import TIE, Labellings
 from edgecount.inference.recipe import sample_of
 from edgecount.inference.statistics import ratio
@@ -39,15 +46,17 @@ INGREDIENTS = (
     Ingredient("spacing", "spread", 1.5),
     Ingredient("clumping", "local", 0.7),
     Ingredient("radius", "spread", 0.6),
-    Ingredient("means", "shift", 4),
+    Ingredient("means", "shift", 3.3),
     Ingredient("column_mean", "shift", 0.5),
     Ingredient("column_spread", "spread", 0.4),
     Ingredient("column_shapes", "shape", 0.8),
     Ingredient("covariance", "correlation", 0.6),
     Ingredient("column_pair", "correlation", 0.5),
+    Ingredient("whitened_means", "shift", 1),
 )
 """Two parts on graphs, and then one for each pool of features."""
 _GRAM_ROWS = 64
+_WHITENED_COLUMNS = range(2, 2049)
 
 
 class AdaptiveTest(EdgeTest):
@@ -65,8 +74,7 @@ class AdaptiveTest(EdgeTest):
         )
         self._means, squares = column_moments(self._table, self.graph.counts)
         self._precision = ratio(1.0, squares)
-        sample = sample_of(self._table, _GRAM_ROWS) - self._means
-        sample *= np.sqrt(self._precision * self.shape.rows)
+        sample = self._standard_rows(_GRAM_ROWS, slice(None))
         varies = (squares > 0).astype(np.float64)
         self._pools: list[Largest | Total] = [
             *(Largest(slice(column, column + 1), varies) for column in range(len(SINGLES))),
@@ -77,14 +85,24 @@ class AdaptiveTest(EdgeTest):
             Total(columns.products, varies[columns.products], sample),
             Largest(columns.pairs, varies),
         ]
+        width = len(mean_weights)
+        worthwhile = width in _WHITENED_COLUMNS and len(rows) >= 8 * width
+        many = self._standard_rows(max(6 * width, 1024), columns.linear) if worthwhile else None
+        self._whitened = Whitened(columns.linear, np.empty((0, width)) if many is None else many)
         self._remembered: tuple[Labellings, Floats] | None = None
+
+    def _standard_rows(self, most: int, columns: slice) -> Floats:
+        centred = sample_of(self._table, most)[:, columns] - self._means[columns]
+        return np.asarray(centred * np.sqrt(self._precision[columns] * self.shape.rows))
 
     def measure(self, bits: Words) -> Floats:
         """The edge sums, and then each pool of squared standard scores."""
         edge_sums = self.layout.edge_sums(bits, self._graphs)
         sums = sum_columns(bits, self._table, self.layout.node_of_place)
-        squares = squared_scores(sums, edge_sums[0], self.shape.rows, self._means, self._precision)
-        return np.array(edge_sums + [pool.reduce(squares) for pool in self._pools])
+        scores = standard_scores(sums, edge_sums[0], self.shape.rows, self._means, self._precision)
+        whitened = self._whitened.reduce(scores)
+        squares = np.square(scores, out=scores)
+        return np.array([*edge_sums, *(pool.reduce(squares) for pool in self._pools), whitened])
 
     def _surprise(self, labellings: Labellings) -> Floats:
         """-log p of each part, as (parts, labellings)."""
@@ -93,10 +111,11 @@ class AdaptiveTest(EdgeTest):
                 _edge_surprise(null_scores(shape, labellings, number).weighted, shape)
                 for number, (_, shape) in enumerate(self._graphs)
             ]
-            pooled = zip(
-                self._pools, labellings.sums.swapaxes(0, 1)[-len(self._pools) :], strict=True
+            *pooled, whitened = labellings.sums.swapaxes(0, 1)[-len(self._pools) - 1 :]
+            on_rows = np.array(
+                [pool.surprise(values) for pool, values in zip(self._pools, pooled, strict=True)]
+                + [self._whitened.surprise(whitened, labellings.null_size)]
             )
-            on_rows = np.array([pool.surprise(values) for pool, values in pooled])
             if labellings.dependent:
                 on_rows = 1 + labellings.standardised(on_rows)  # -log p has mean 1 and variance 1
             surprise = np.concatenate([on_edges, on_rows]).mean(axis=1)
@@ -133,8 +152,7 @@ def _tempered(surprise: Floats, labellings: Labellings) -> Floats:
     Rare values in a small sample give heavy tails, which would drown the other parts. Few rows give
     light ones. All labellings count alike here, so the test stays exact.
     """
-    assert labellings.chances is not None
-    total = len(labellings.chances)
+    total = labellings.null_size
     rank = min(max(total // 100, 3), total)
     percentile = np.partition(surprise[:, :total], -rank, axis=1)[:, -rank]
     expected = np.log(total / rank)

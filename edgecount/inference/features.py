@@ -137,11 +137,15 @@ def _fill(
     values = np.empty(table.shape[1])
     kept = powers.reshape(-1)[: (4 if recipe.with_shape else 2) * columns]
     for node in range(begin, end):
-        polynomials(points[rows[node]], recipe, powers)
+        point = points[rows[node]]
+        polynomials(point, recipe, powers)
         values[0], values[1], values[2] = local[0, node], local[1, node], local[2, node]
         values[3] = _dot(powers[1], recipe.radius)
         for i in range(len(kept)):
             values[4 + i] = kept[i]
+        for j in range(columns):
+            unclipped = (point[j] * recipe.unit[j] - recipe.centre[j]) * recipe.factor[j]
+            values[4 + j] = unclipped if recipe.light[j] else kept[j]
         place = _add_products(powers[0], recipe.directions, along, values, 4 + len(kept))
         for i in range(len(recipe.pairs)):
             first, second = powers[0, recipe.pairs[i, 0]], powers[0, recipe.pairs[i, 1]]

@@ -1,12 +1,15 @@
 """Standard scores of features, pooled into one number and turned into a rough -log p."""
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 from scipy.special import log_ndtr
 
 from edgecount.arrays import Floats, Indices
 from edgecount.inference.features import Shorts
 from edgecount.inference.statistics import ratio
 from edgecount.jit import kernel
+
+_RIDGE = 1e-4
 
 
 class Largest:
@@ -44,6 +47,28 @@ class Total:
         return chi_squared(total, self._freedom)
 
 
+class Whitened:
+    """Hotelling's form. It sees a shift across the narrow directions of correlated columns."""
+
+    def __init__(self, columns: slice, sample: Floats) -> None:
+        """`sample` holds standardised rows of these columns, or none if there are too few."""
+        self._columns, self._mixes = columns, np.empty((0, sample.shape[1]))
+        if len(sample):
+            correlation = sample.T @ sample / len(sample) + _RIDGE * np.eye(sample.shape[1])
+            self._mixes = dtrtri(np.linalg.cholesky(correlation), lower=1)[0]
+
+    def reduce(self, scores: Floats) -> Floats:
+        mixed = self._mixes @ scores[self._columns]
+        return np.asarray(np.einsum("ij,ij->j", mixed, mixed))
+
+    def surprise(self, total: Floats, null_size: int) -> Floats:
+        """The relabellings give the scale, since the correlations come from a few rows only."""
+        freedom, middle = max(len(self._mixes), 1), null_size // 2
+        median = np.partition(total[:, :null_size], middle)[:, middle, None]
+        typical = np.where(median > 1e-9, median, freedom) / (1 - 2 / (9 * freedom)) ** 3
+        return chi_squared(total / typical, freedom)
+
+
 def chi_squared(share: Floats, freedom: float) -> Floats:
     """-log p of a chi-squared over its degrees of freedom, by the signed root of the deviance.
 
@@ -55,16 +80,17 @@ def chi_squared(share: Floats, freedom: float) -> Floats:
 
 
 @kernel
-def squared_scores(sums: Floats, n1: Floats, rows: int, means: Floats, precision: Floats) -> Floats:
+def standard_scores(
+    sums: Floats, n1: Floats, rows: int, means: Floats, precision: Floats
+) -> Floats:
     """In place. A sum over n1 of N rows has variance n1 n2 / (N)_2 times the sum of squares."""
     factor = np.empty(len(n1))
     for lane in range(len(n1)):
-        factor[lane] = rows * (rows - 1.0) / max(n1[lane] * (rows - n1[lane]), 1)
+        factor[lane] = np.sqrt(rows * (rows - 1.0) / max(n1[lane] * (rows - n1[lane]), 1))
     for column in range(len(sums)):
-        row = sums[column]
+        row, scale = sums[column], np.sqrt(precision[column])
         for lane in range(len(n1)):
-            deviation = row[lane] - means[column] * n1[lane]
-            row[lane] = deviation * deviation * precision[column] * factor[lane]
+            row[lane] = (row[lane] - means[column] * n1[lane]) * scale * factor[lane]
     return sums
 
 

@@ -24,6 +24,10 @@ class Labellings:
     dependent: bool = False
     """True if units of several rows were relabelled, so that row-level moments do not hold."""
 
+    @property
+    def null_size(self) -> int:
+        return 0 if self.chances is None else len(self.chances)
+
     def null_mean(self, values: Floats) -> Floats:
         assert self.chances is not None
         weighted = values[..., : len(self.chances)] * self.chances

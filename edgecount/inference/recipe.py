@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from edgecount.arrays import Floats, Indices, Longs
+from edgecount.arrays import Flags, Floats, Indices, Longs
 from edgecount.graphs.simd import inlined
 from edgecount.inference.statistics import ratio
 from edgecount.jit import kernel
@@ -18,6 +18,8 @@ _FITTED_CELLS = 1 << 16
 _FENCE_ROWS = 100
 _FENCE = 1.4
 """Interquartile ranges past the quartiles at which a column is clipped: 2.56 normal deviations."""
+_LIGHT_EXCESS = 3.0
+"""Standard deviations past a fence."""
 _SHAPE_COLUMNS = 32
 _DIRECTIONS = 10
 _PAIRS = 20
@@ -35,6 +37,8 @@ class Recipe(NamedTuple):
     unit: Floats
     centre: Floats
     factor: Floats
+    light: Flags
+    """No fitted row is far out. Clipping would only blur such a column's link to the others."""
     recurrence: Floats
     """(3, 3, columns): a, b and c of p[n + 1] = c ((z - a) p[n] - b p[n - 1]), p[1] being z."""
     radius: Floats
@@ -68,11 +72,11 @@ def fit_recipe(points: Floats, rows: Indices) -> Recipe:
 @kernel
 def _standardise(
     z: Floats, first: Floats, third: Floats
-) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    """Clip, centre and scale in place, given the quartiles. Returns the first five of a Recipe."""
+) -> tuple[Floats, Floats, Floats, Floats, Floats, Flags]:
+    """Clip, centre and scale in place, given the quartiles. Returns the first six of a Recipe."""
     rows, columns = z.shape
     low, high, unit = np.empty(columns), np.empty(columns), np.zeros(columns)
-    centre, factor = np.zeros(columns), np.zeros(columns)
+    centre, factor, excess = np.zeros(columns), np.zeros(columns), np.zeros(columns)
     for i in range(rows):
         for j in range(columns):
             unit[j] = max(unit[j], abs(z[i, j]))
@@ -83,7 +87,9 @@ def _standardise(
         low[j], high[j] = first[j] * unit[j] - reach, third[j] * unit[j] + reach
     for i in range(rows):
         for j in range(columns):
-            z[i, j] = min(max(z[i, j] * unit[j], low[j]), high[j]) - first[j] * unit[j]
+            value = z[i, j] * unit[j]
+            excess[j] = max(excess[j], low[j] - value, value - high[j])
+            z[i, j] = min(max(value, low[j]), high[j]) - first[j] * unit[j]
             centre[j] += z[i, j]
             factor[j] += z[i, j] ** 2
     for j in range(columns):
@@ -95,7 +101,7 @@ def _standardise(
             z[i, j] = (z[i, j] - centre[j]) * factor[j]
     for j in range(columns):
         centre[j] += first[j] * unit[j]
-    return low, high, unit, centre, factor
+    return low, high, unit, centre, factor, excess * factor < _LIGHT_EXCESS
 
 
 @kernel

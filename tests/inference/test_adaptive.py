@@ -14,8 +14,9 @@ from tests.inference.naive import all_labellings, messy_points
 @pytest.mark.parametrize(
     ("make", "parts"),
     [
-        (kinds.shift(20, 0.3), {"means"}),
+        (kinds.shift(20, 0.3), {"means", "whitened_means"}),
         (kinds.shift(100, 0.9, moved=1), {"column_mean"}),
+        (kinds.off_plane(10, 30, 2), {"whitened_means"}),
         (kinds.spread(50, 0.9), {"radius", "spacing"}),
         (kinds.spread(20, 2.2, moved=1), {"column_spread"}),
         (kinds.correlated(3, 0.9), {"covariance"}),
