@@ -85,7 +85,7 @@ def test_given_distances_give_the_graph_of_their_points():
     points = normal(120, 4) + (np.arange(120) < 50)[:, None] * 0.6
     given = two_sample_test(distances=cdist(points, points), n1=50)
     assert given.edges == two_sample_test(points[:50], points[50:], scale="none").edges
-    assert (given.reject, given.adaptive.fired.name) == (True, "means")
+    assert (given.reject, given.adaptive.fired.sees) == (True, "shift")
 
 
 @pytest.mark.parametrize("factor", [1e-300, 1e300])
