@@ -4,6 +4,7 @@ import http.client
 import io
 import json
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +18,7 @@ import msgspec
 import numpy as np
 
 from benchmarks.deployment import MODES, Deployment
+from benchmarks.graph_data import make
 from benchmarks.harness import THREADS, duration, print_header, print_row
 from edgecount import two_sample_test
 from edgecount.warm_up import warm_up
@@ -103,6 +105,50 @@ def million() -> None:
     compare([(1_000_000, 4, "data sets", 1)])
 
 
+def shapes() -> None:
+    """Other data and options through every interface. The command is timed once."""
+    warm_up()
+    cases = [
+        ("clustered", 30_000, 12, {}),
+        ("cauchy", 200_000, 3, {"scale": "robust"}),
+        ("surface", 10_000, 100, {"metric": "manhattan"}),
+        ("topics", 10_000, 100, {"metric": "cosine"}),
+        ("copies", 200_000, 3, {}),
+        ("sorted", 200_000, 3, {}),
+        ("lognormal", 30_000, 12, {"graph": {"k": 1}}),
+        ("lognormal", 30_000, 12, {"graph": {"k": 100}}),
+        ("clustered", 200_000, 3, {"graph": {"kind": "mst", "k": 5}}),
+    ]
+    with running("embedded") as embedded, running("distributed") as distributed:
+        print_header("test", "library", "target", *MODES, "command")
+        for shape, rows, columns, options in cases:
+            points, times = make(shape, rows, columns), []
+            for dropped in range(5):  # other rows each time, so that nothing is cached
+                x, y = np.array_split(points[dropped:], 2)
+                times.append([timed(two_sample_test, x, y, threads=THREADS, **options)])
+                for service in (embedded, distributed):
+                    body = json.dumps(json.loads(by_dataset(service, x, y)) | options).encode()
+                    times[-1].append(Stopwatch(service)("/v1/tests?wait=600", body))
+                    time.sleep(0.3)
+            library, *served = np.median(times, axis=0)
+            figures = library, 1.2 * library + 0.015, *served, command_time(x, y, options)
+            named = ", ".join(f"{k} {v}" for k, v in options.get("graph", options).items())
+            print_row(f"{shape}, {rows:,} x {columns} {named}".strip(), *map(duration, figures))
+
+
+def command_time(x: np.ndarray, y: np.ndarray, options: dict[str, Any]) -> float:
+    flags = [
+        f"--{name.replace('kind', 'graph')}={value}"
+        for name, value in options.get("graph", options).items()
+    ]
+    with TemporaryDirectory() as folder:
+        files = [f"{folder}/{name}.npy" for name in "xy"]
+        for file, sample in zip(files, (x, y), strict=True):
+            np.save(file, sample)
+        command = [sys.executable, "-m", "edgecount_service", "test", *files, *flags]
+        return timed(subprocess.run, command, check=True, capture_output=True)
+
+
 def responsiveness() -> None:
     wine = (Path(__file__).parents[1] / "examples/wine.json").read_bytes()
     # The whole body is decoded, and then refused for its k, so that nothing is computed.
@@ -155,6 +201,7 @@ def fairness() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (overhead, million, responsiveness, scaling, fairness)}
+    every = overhead, million, shapes, responsiveness, scaling, fairness
+    parts = {part.__name__: part for part in every}
     for name in sys.argv[1:] or parts:
         parts[name]()
