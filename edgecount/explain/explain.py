@@ -13,12 +13,12 @@ from edgecount.explain.regions import local_cluster, spread_out, study_regions, 
 from edgecount.explain.results import ColumnDifference, Explanation, Pattern
 from edgecount.explain.view import draw_view
 from edgecount.explain.wording import sentence
+from edgecount.graphs.distinct import row_hashes
 from edgecount.graphs.graph import Graph
 from edgecount.inference.edge_test import RowLayout
 from edgecount.options import TestOptions
 from edgecount.results import TestResult
 from edgecount.samples.pooled import Pooled
-from edgecount.samples.twins import row_hashes
 from edgecount.work import Work
 
 _RANKED_ROWS = 1 << 16

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgecount.arrays import Floats, Indices, Longs
+from edgecount.arrays import Floats, Indices, Longs, Words
 from edgecount.graphs.graph import Distance
 from edgecount.graphs.metrics import DROPPED_BITS, coarse_bits, read_only, scramble, unit_vectors
 from edgecount.graphs.simd import entry, inlined
@@ -105,6 +105,13 @@ def _profiles(distances: Floats, work: Work) -> Longs:
         views = np.column_stack([landmark, colours >> 12])
         _hash_rows(read_only(views), 0, colours, 0, len(colours))
     return colours
+
+
+def row_hashes(points: Floats) -> Words:
+    """Equal rows get equal hashes."""
+    keys = np.empty(len(points), np.int64)
+    _hash_rows(read_only(points), 0, keys, 0, len(keys))
+    return keys.view(np.uint64)
 
 
 def _refine(distances: Floats, colours: Longs, begin: int, end: int) -> Longs:

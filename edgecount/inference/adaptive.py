@@ -86,9 +86,10 @@ class AdaptiveTest(EdgeTest):
             Largest(columns.pairs, varies),
         ]
         width = len(mean_weights)
-        worthwhile = width in _WHITENED_COLUMNS and len(rows) >= 8 * width
-        many = self._standard_rows(max(6 * width, 1024), columns.linear) if worthwhile else None
-        self._whitened = Whitened(columns.linear, np.empty((0, width)) if many is None else many)
+        many = np.empty((0, width))
+        if width in _WHITENED_COLUMNS and len(rows) >= 8 * width:
+            many = self._standard_rows(max(6 * width, 1024), columns.linear)
+        self._whitened = Whitened(columns.linear, many)
         self._remembered: tuple[Labellings, Floats] | None = None
 
     def _standard_rows(self, most: int, columns: slice) -> Floats:

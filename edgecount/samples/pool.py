@@ -7,6 +7,7 @@ import numpy as np
 
 from edgecount.arrays import Floats, Longs
 from edgecount.errors import InvalidInput
+from edgecount.graphs.distinct import row_hashes
 from edgecount.notice import Notice
 from edgecount.options import Metric, Scale, TestOptions
 from edgecount.samples.encoding import Encoded, encode, recode_categories
@@ -17,7 +18,7 @@ from edgecount.samples.roles import Roles, assign_roles
 from edgecount.samples.serial import detect_serial
 from edgecount.samples.summary import DataSummary, Group, LeftOut
 from edgecount.samples.table import quoted
-from edgecount.samples.twins import Twins, find_twins, row_hashes
+from edgecount.samples.twins import Twins, find_twins
 from edgecount.samples.units import Design, declared_blocks, detected_blocks, subject_design
 from edgecount.samples.validate import as_distances
 from edgecount.work import Work

@@ -5,11 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgecount.arrays import Floats, Indices, Words
-from edgecount.graphs.metrics import scramble
+from edgecount.arrays import Indices, Words
 from edgecount.jit import kernel
-
-_COLUMN_STEP = 0x1E3779B97F4A7C15
 
 
 class Twins(NamedTuple):
@@ -31,18 +28,6 @@ def find_twins(hashes: Words, group_of_row: Indices, sizes: list[int]) -> Twins:
     expected = (across + within) * chance
     too_few = expected - within > min(4 * math.sqrt(expected), 0.75 * expected)
     return Twins(shared, too_few or shared == rows - max(sizes) == max(sizes))
-
-
-@kernel
-def row_hashes(points: Floats) -> Words:
-    words = points.view(np.int64)
-    hashes = np.empty(len(points), np.int64)
-    for i in range(len(points)):
-        total = 0
-        for j in range(points.shape[1]):
-            total += scramble(words[i, j] + (j + 1) * _COLUMN_STEP)
-        hashes[i] = total
-    return hashes.view(np.uint64)
 
 
 @kernel
