@@ -17,11 +17,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from benchmarks.deployment import MODES, Deployment
 from benchmarks.graph_data import make
 from benchmarks.harness import THREADS, duration, print_header, print_row
 from edgecount import two_sample_test
 from edgecount.warm_up import warm_up
+from tests.support.deployment import MODES, Deployment
 
 SIMULATION = {
     "model": {"family": "normal_location", "dimension": 5, "theta1": [0], "theta2": [0.1]},

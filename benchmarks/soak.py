@@ -17,11 +17,11 @@ import httpx
 import numpy as np
 import psutil
 
-from benchmarks.deployment import MODES, Deployment, Program
 from benchmarks.harness import duration, print_header, print_row
 from benchmarks.http import running
 from edgecount import predict_power, simulate, two_sample_test
-from edgecount_worker.partial import encode
+from edgecount_worker.jobs.results import encode_result
+from tests.support.deployment import MODES, Deployment, Program
 
 REQUESTS, CLIENTS, MAX_SECONDS = 2000, 32, 300
 MODEL = {"family": "normal_location", "dimension": 3, "theta1": [0], "theta2": [0.3]}
@@ -43,7 +43,7 @@ def make_case(number: int) -> Case:
         grid = {"effect": [0, 1, 2, 3]}
         body = {"model": MODEL, "n1": 40, "n2": 40, "tests": [TEST], "grid": grid, "seed": number}
         body["replications"] = 10
-        return Case("/v1/simulations", body, _numbers(json.loads(encode(simulate(body)))))
+        return Case("/v1/simulations", body, _numbers(json.loads(encode_result(simulate(body)))))
     if share < 4:
         body = {
             "model": MODEL,
@@ -53,12 +53,12 @@ def make_case(number: int) -> Case:
             "precision": 0.1,
             "seed": number,
         }
-        return Case("/v1/power", body, _numbers(json.loads(encode(predict_power(body)))))
+        return Case("/v1/power", body, _numbers(json.loads(encode_result(predict_power(body)))))
     x, y = np.random.default_rng(share if share < 40 else number).normal(size=(2, 40, 3)).tolist()
     if share < 10:
         return Case("/v1/tests", {"x": x, "y": [*y, [0]]}, None)
     body = {"x": x, "y": y} | (TEST if number % 2 else {})
-    return Case("/v1/tests", body, _numbers(json.loads(encode(two_sample_test(**body)))))
+    return Case("/v1/tests", body, _numbers(json.loads(encode_result(two_sample_test(**body)))))
 
 
 def _numbers(result: dict[str, Any]) -> dict[str, Any]:
@@ -90,10 +90,10 @@ def call(client: httpx.Client, number: int, case: Case, deadline: float) -> str:
 
 
 def faults(service: Deployment) -> list[Callable[[], None]]:
-    def kill_slots() -> None:
-        for slot in service.computing.slots():
+    def kill_consumers() -> None:
+        for consumer in service.computing.consumers():
             with suppress(psutil.NoSuchProcess):
-                slot.kill()
+                consumer.kill()
 
     def restart(program: Program) -> Callable[[], None]:
         def kill_and_start() -> None:
@@ -104,7 +104,7 @@ def faults(service: Deployment) -> list[Callable[[], None]]:
         return kill_and_start
 
     others = [restart(service.redis)] if service.redis else []
-    return [kill_slots, restart(service.computing), *others, kill_slots]
+    return [kill_consumers, restart(service.computing), *others, kill_consumers]
 
 
 def megabytes(service: Deployment) -> float:

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from benchmarks.deployment import MODES, Deployment
+from tests.support.deployment import MODES, Deployment
 
 
 def _require(program):

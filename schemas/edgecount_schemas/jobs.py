@@ -8,7 +8,6 @@ from pydantic import BaseModel, ConfigDict, Field
 from edgecount.power.results import PowerResult, SimulationResult
 from edgecount.results import TestResult
 
-JobKind = Literal["test", "power", "simulation"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ErrorCode = Literal[
     "invalid_input", "worker_lost", "time_limit", "memory_limit", "expired", "internal_error"
@@ -16,14 +15,7 @@ ErrorCode = Literal[
 
 ImageFormat = Literal["svg", "png"]
 
-AnyResult = TestResult | PowerResult | SimulationResult
-Result = TypeVar("Result", bound=AnyResult)
-
-RESULT_TYPES: dict[JobKind, type[AnyResult]] = {
-    "test": TestResult,
-    "power": PowerResult,
-    "simulation": SimulationResult,
-}
+Result = TypeVar("Result")
 
 
 class Reply(BaseModel):
@@ -40,7 +32,7 @@ class JobSummary(Reply):
     """A job without its result."""
 
     id: str
-    kind: JobKind
+    kind: str  # The service lists the kinds that it has in the OpenAPI document.
     status: JobStatus
     progress: Annotated[float, Field(ge=0, le=1)]
     seconds_left: float | None
@@ -54,24 +46,20 @@ class JobSummary(Reply):
     """When the job is erased. The period starts again when the job ends."""
 
 
-class _WithResult(JobSummary, Generic[Result]):
+class JobWithResult(JobSummary, Generic[Result]):
     result: Result | None
     """Set when the job has succeeded. Until then, a simulation shows its partial result."""
 
 
-class Job(_WithResult[AnyResult]):
+class TestJob(JobWithResult[TestResult]):
     pass
 
 
-class TestJob(_WithResult[TestResult]):
+class PowerJob(JobWithResult[PowerResult]):
     pass
 
 
-class PowerJob(_WithResult[PowerResult]):
-    pass
-
-
-class SimulationJob(_WithResult[SimulationResult]):
+class SimulationJob(JobWithResult[SimulationResult]):
     pass
 
 

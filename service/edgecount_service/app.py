@@ -1,16 +1,12 @@
-"""The FastAPI application and its OpenAPI document."""
-
-from typing import Any
+"""The FastAPI application."""
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
-from pydantic.json_schema import models_json_schema
 
 from edgecount.version import __version__
-from edgecount_schemas.status import Problem
-from edgecount_service.intake import REQUEST_TYPES
-from edgecount_service.problems import answer_with_problems, documented
+from edgecount_service.http.problems import answer_with_problems, documented
 from edgecount_service.routes import datasets, exports, jobs, kinds, status
+from edgecount_service.routes.openapi import complete_document
 
 DESCRIPTION = """\
 Do two multivariate samples come from the same distribution? Tests on geometric graphs, their
@@ -37,21 +33,5 @@ def create_app() -> FastAPI:
     app.include_router(status.router)
     answer_with_problems(app)
     derive = app.openapi
-    app.openapi = lambda: app.openapi_schema or _complete(derive())  # type: ignore[method-assign]
+    app.openapi = lambda: app.openapi_schema or complete_document(derive())  # type: ignore[method-assign]
     return app
-
-
-def _complete(document: dict[str, Any]) -> dict[str, Any]:
-    """Add what FastAPI cannot see: bodies that routes read themselves, problems, and keys."""
-    _, extra = models_json_schema(
-        [(model, "validation") for model in (*REQUEST_TYPES.values(), Problem)],
-        ref_template="#/components/schemas/{model}",
-    )
-    components = document["components"]
-    components["schemas"] = dict(sorted((extra["$defs"] | components["schemas"]).items()))
-    components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-    for path, operations in document["paths"].items():
-        for operation in operations.values():
-            if path.startswith("/v1/"):
-                operation["security"] = [{}, {"key": []}]
-    return document

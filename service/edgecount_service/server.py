@@ -10,15 +10,15 @@ from types import FrameType
 import uvicorn
 
 from edgecount.errors import InvalidInput
-from edgecount_service.access import check_bind
 from edgecount_service.app import create_app
-from edgecount_service.context import Service
-from edgecount_service.gate import Gate
-from edgecount_service.waiting import CLOSING_SECONDS
+from edgecount_service.http.access import check_bind
+from edgecount_service.http.context import Service
+from edgecount_service.http.job_watcher import CLOSING_SECONDS
+from edgecount_service.http.middleware import GuardMiddleware
 from edgecount_worker.backend import Backend
-from edgecount_worker.logs import configure_logs
+from edgecount_worker.runtime.logs import configure_logs
+from edgecount_worker.runtime.sweeper import Sweeper
 from edgecount_worker.settings import Settings
-from edgecount_worker.sweeper import Sweeper
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(STORE_THREADS))
-        self._service.waiting.start()
+        self._service.watcher.start()
         await super().startup(sockets)
         gc.freeze()
 
@@ -52,7 +52,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     Sweeper(service.backend).start()
     app = create_app()
     app.state.service = service
-    app.add_middleware(Gate, settings=settings, metrics=service.metrics)
+    app.add_middleware(GuardMiddleware, settings=settings, metrics=service.metrics)
     config = uvicorn.Config(
         app,
         log_config=None,

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.deployment import Deployment
+from tests.support.deployment import Deployment
 
 TYPESCRIPT = Path(__file__).parent / "typescript"
 SCRIPTS = Path(sys.executable).parent

@@ -15,12 +15,12 @@ import numpy as np
 import pytest
 from redis import Redis as RedisClient
 
-from benchmarks.deployment import Deployment, Redis, eventually
 from edgecount.samples.stored import load_table
 from edgecount_worker.backend import open_store
 from edgecount_worker.settings import Settings
 from tests.compatibility.dumps import load_redis, load_sqlite
-from tests.service.bodies import ended, result_of
+from tests.support.bodies import ended, result_of
+from tests.support.deployment import Deployment, Redis, eventually
 
 pytestmark = pytest.mark.xdist_group("compatibility")
 

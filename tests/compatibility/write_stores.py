@@ -14,9 +14,9 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
+from benchmarks.deployment import Redis
 from dumps import dump_redis, dump_sqlite
 
-from benchmarks.deployment import Redis
 from edgecount import read_table
 from edgecount_service import access, chores
 from edgecount_worker import partial, tasks

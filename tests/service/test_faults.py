@@ -6,9 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from benchmarks.deployment import Deployment, eventually, is_running
 from edgecount import simulate
-from tests.service.bodies import (
+from tests.support.bodies import (
     as_json,
     detail,
     ended,
@@ -19,6 +18,7 @@ from tests.service.bodies import (
     slow_test,
     start,
 )
+from tests.support.deployment import Deployment, eventually, is_running
 
 pytestmark = pytest.mark.xdist_group("faults")
 
@@ -77,8 +77,8 @@ def stop_and_leave_no_orphan(program, number):
 
 
 def test_pool_children_killed(victim, underway, undisturbed):
-    for slot in victim.computing.slots():
-        slot.kill()
+    for consumer in victim.computing.consumers():
+        consumer.kill()
     assert assert_resumes(victim, underway, undisturbed)["retries"] > 0
 
 
@@ -88,10 +88,10 @@ def test_the_whole_worker_or_embedded_server_killed(victim, underway, undisturbe
     assert assert_resumes(victim, underway, undisturbed)["retries"] > 0
 
 
-def test_the_template_killed(victim, underway, undisturbed):
-    slots = victim.computing.slots()
-    slots[0].parent().kill()
-    eventually(lambda: not any(map(is_running, slots)), 5)
+def test_the_fork_server_killed(victim, underway, undisturbed):
+    consumers = victim.computing.consumers()
+    consumers[0].parent().kill()
+    eventually(lambda: not any(map(is_running, consumers)), 5)
     assert_resumes(victim, underway, undisturbed)
 
 

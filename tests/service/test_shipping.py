@@ -13,9 +13,9 @@ import httpx
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
-from benchmarks.deployment import START_SECONDS, Program, eventually, free_port
 from edgecount_service.app import create_app
-from tests.service.bodies import ROOT, WINE, result_of
+from tests.support.bodies import ROOT, WINE, result_of
+from tests.support.deployment import START_SECONDS, Program, eventually, free_port
 
 
 def test_the_readmes_curl_tells_two_wines_apart(service, require):

@@ -2,11 +2,11 @@
 
 import pytest
 
-from benchmarks.deployment import Redis
 from edgecount_worker.backend import Backend
 from edgecount_worker.brokers.pipes import PipeBroker
 from edgecount_worker.settings import Settings
 from edgecount_worker.stores.redis import connect
+from tests.support.deployment import Redis
 
 
 @pytest.fixture(scope="session")

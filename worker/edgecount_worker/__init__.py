@@ -1,1 +1,1 @@
-"""Job lifecycle, stores, queues and task functions."""
+"""Jobs and their kinds, the stores and brokers that hold them, and the processes that run them."""

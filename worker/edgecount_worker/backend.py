@@ -1,14 +1,14 @@
 """The two ways to run, each a pairing of a store and a broker. Nothing else tells them apart."""
 
 from edgecount_worker.brokers.base import Broker
-from edgecount_worker.cache import Cache
-from edgecount_worker.datasets import Datasets
-from edgecount_worker.jobs import Jobs
-from edgecount_worker.leases import Leases
-from edgecount_worker.ledger import Ledger
+from edgecount_worker.jobs.leases import Leases
+from edgecount_worker.jobs.manager import JobManager
+from edgecount_worker.jobs.repository import JobRepository
 from edgecount_worker.settings import Settings
-from edgecount_worker.space import Space
 from edgecount_worker.stores.base import Store
+from edgecount_worker.stores.cache import Cache
+from edgecount_worker.stores.datasets import Datasets
+from edgecount_worker.stores.quota import Quota
 
 
 def open_store(settings: Settings) -> Store:
@@ -38,11 +38,11 @@ class Backend:
         self.settings = settings
         self.store = open_store(settings)
         self.broker = broker or open_broker(settings)
-        self.space = Space(self.store, settings.max_store_bytes)
-        self.ledger = Ledger(self.store, self.broker, settings.job_ttl_seconds)
-        self.jobs = Jobs(self.store, self.ledger, self.space, settings, self.cache_of)
-        self.leases = Leases(self.store, self.ledger, settings.lease_seconds)
-        self.datasets = Datasets(self.store, self.space, settings)
+        self.quota = Quota(self.store, settings.max_store_bytes)
+        self.repository = JobRepository(self.store, self.broker, settings.job_ttl_seconds)
+        self.jobs = JobManager(self.store, self.repository, self.quota, settings, self.cache_of)
+        self.leases = Leases(self.store, self.repository, settings.lease_seconds)
+        self.datasets = Datasets(self.store, self.quota, settings)
 
     def cache_of(self, owner: str) -> Cache:
-        return Cache(self.store, self.space, self.settings, owner)
+        return Cache(self.store, self.quota, self.settings, owner)

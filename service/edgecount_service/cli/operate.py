@@ -43,12 +43,12 @@ def worker(
 ) -> None:
     """Run jobs from the Redis at EDGECOUNT_REDIS_URL."""
     if check:
-        from edgecount_worker.node import has_ready_worker
+        from edgecount_worker.runtime.daemon import has_ready_worker
 
         raise typer.Exit(0 if has_ready_worker(_settings()) else 1)
     _keep_working_folder_off_path()
     _load_kernels_meanwhile("edgecount_worker.brokers.celery", *CELERY_CONSUMER)
-    from edgecount_worker.node import run_worker
+    from edgecount_worker.runtime.daemon import run_worker
 
     run_worker(_settings(threads=threads))
 
@@ -75,9 +75,9 @@ def _keep_working_folder_off_path() -> None:
 
 def _load_kernels_meanwhile(*modules: str) -> None:
     """That takes longest, so it starts first, on another core than this process's imports."""
-    from edgecount_worker.processes import start_template
+    from edgecount_worker.runtime.forkserver import start_forkserver
 
-    start_template(__package__, *modules)
+    start_forkserver(__package__, *modules)
 
 
 def _settings(**given: Any) -> "Settings":

@@ -6,14 +6,14 @@ import typer
 
 from edgecount.options import GraphOptions, TestOptions
 from edgecount.power.model import ModelSpec
-from edgecount.power.results import PowerResult
 from edgecount.power.spec import PowerSpec
 from edgecount.samples.options import ReadOptions, SampleOptions
 from edgecount_service.cli import terminal
-from edgecount_service.cli.curves import Plot, Table, write_curves
 from edgecount_service.cli.flags import ApiKey, AsJson, Report, Threads, Url, given, with_flags
+from edgecount_service.cli.outputs import CurvesCsv, Plot, write_curves, write_report
 from edgecount_service.cli.samples import name_samples, overlay, read_samples, read_spec
 from edgecount_service.report import facts
+from edgecount_worker.kinds.power import KIND
 
 
 @with_flags("Reading files", ReadOptions)
@@ -31,7 +31,7 @@ def power(
     ] = None,
     as_json: AsJson = False,
     report: Report = None,
-    table: Table = None,
+    table: CurvesCsv = None,
     plot: Plot = None,
     url: Url = None,
     api_key: ApiKey = None,
@@ -56,7 +56,7 @@ def power(
 
                 with connect(url, api_key) as server:
                     body |= choices | server.upload(samples, reading)
-                    result = server.run("/v1/power", body, PowerResult, progress)
+                    result = server.run(KIND, body, progress)
             else:
                 from edgecount.power.api import predict_power
 
@@ -69,4 +69,5 @@ def power(
         else:
             headline = facts.power_headline(result)
             terminal.print_summary(headline, result.warnings, facts.power_sheets(result))
-        write_curves(result, report, table, plot)
+        write_report(KIND, result, report)
+        write_curves(KIND, result, table, plot)

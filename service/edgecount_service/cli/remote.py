@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 import httpx
@@ -13,11 +13,11 @@ from pydantic import TypeAdapter
 from edgecount.errors import EdgecountError, InvalidInput
 from edgecount.samples.options import ReadOptions
 from edgecount.work import Progress
+from edgecount_schemas.requests import DATASET_FIELDS
 from edgecount_service.cli.samples import STORED, print_notes
+from edgecount_worker.kinds.base import JobKind, Request, Result
 
-Result = TypeVar("Result")
-
-_DATASET_FIELDS = {"x": "x_dataset", "y": "y_dataset", "data": "dataset"}
+_FIELD_OF_SAMPLE = {sample: field for field, sample in DATASET_FIELDS.items()}
 _PATIENCE_SECONDS = 60
 """How long to keep asking about an accepted job while the server is away."""
 
@@ -48,13 +48,14 @@ class Server:
                 identifier = reply["id"]
                 self._cleanup.callback(self._try, "DELETE", f"/v1/datasets/{identifier}")
                 print_notes(name, reply["notes"])
-            fields[_DATASET_FIELDS[sample]] = identifier
+            fields[_FIELD_OF_SAMPLE[sample]] = identifier
         return fields
 
     def run(
-        self, route: str, body: Mapping[str, Any], kind: type[Result], progress: Progress
+        self, kind: JobKind[Request, Result], body: Mapping[str, Any], progress: Progress
     ) -> Result:
-        headers = {"Idempotency-Key": uuid4().hex}
+        assert kind.route is not None
+        route, headers = kind.route.path, {"Idempotency-Key": uuid4().hex}
         job = self._call("POST", route, json=body, params={"wait": 1}, headers=headers)
         try:
             while job["status"] in ("queued", "running"):
@@ -65,7 +66,7 @@ class Server:
             raise
         if job["status"] != "succeeded":
             raise ServerError(job["error"]["message"] if job["error"] else "the job was cancelled")
-        return TypeAdapter(kind).validate_python(job["result"])
+        return TypeAdapter(kind.result).validate_python(job["result"])
 
     def _poll(self, path: str) -> Any:
         deadline = time.monotonic() + _PATIENCE_SECONDS

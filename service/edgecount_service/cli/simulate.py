@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from edgecount.power.results import SimulationResult
 from edgecount.power.spec import SimulationSpec
 from edgecount_service.cli import terminal
-from edgecount_service.cli.curves import Plot, Table, write_curves
 from edgecount_service.cli.flags import ApiKey, AsJson, Report, Threads, Url, given, with_flags
+from edgecount_service.cli.outputs import CurvesCsv, Plot, write_curves, write_report
 from edgecount_service.cli.samples import read_spec
 from edgecount_service.report import facts
+from edgecount_worker.kinds.simulation import KIND
 
 
 @with_flags("Overrides", SimulationSpec)
@@ -19,7 +19,7 @@ def simulate(
     request: Annotated[Path, typer.Argument(help="A JSON file: the body of POST /v1/simulations.")],
     as_json: AsJson = False,
     report: Report = None,
-    table: Table = None,
+    table: CurvesCsv = None,
     plot: Plot = None,
     url: Url = None,
     api_key: ApiKey = None,
@@ -36,7 +36,7 @@ def simulate(
                 from edgecount_service.cli.remote import connect
 
                 with connect(url, api_key) as server:
-                    result = server.run("/v1/simulations", body, SimulationResult, progress)
+                    result = server.run(KIND, body, progress)
             else:
                 from edgecount.power import api
 
@@ -46,4 +46,5 @@ def simulate(
         else:
             headline = facts.simulation_headline(result)
             terminal.print_summary(headline, [], [facts.simulation_sheet(result)])
-        write_curves(result, report, table, plot)
+        write_report(KIND, result, report)
+        write_curves(KIND, result, table, plot)

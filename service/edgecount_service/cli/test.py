@@ -12,8 +12,10 @@ from edgecount.results import TestResult
 from edgecount.samples.options import ReadOptions, SampleOptions
 from edgecount_service.cli import terminal
 from edgecount_service.cli.flags import ApiKey, AsJson, Report, Threads, Url, given, with_flags
+from edgecount_service.cli.outputs import write_report
 from edgecount_service.cli.samples import name_samples, read_samples
-from edgecount_service.report import facts, render_report
+from edgecount_service.report import facts
+from edgecount_worker.kinds.two_sample import KIND
 
 _LISTED = 8
 
@@ -63,8 +65,7 @@ def test(
             terminal.print_json(result)
         else:
             _print(result)
-        if report:
-            report.write_text(render_report(result), "utf-8")
+        write_report(KIND, result, report)
         if ranking:
             _write_ranking(result, ranking)
     if (fail_on_difference and result.reject) or (fail_on_copies and _looks_copied(result)):
@@ -85,7 +86,7 @@ def _run(
 
             with connect(url, api_key) as server:
                 body = body | server.upload(samples, reading)
-                return server.run("/v1/tests", body, TestResult, progress)
+                return server.run(KIND, body, progress)
         tables: dict[str, Any] = read_samples(samples, reading)
         from edgecount.two_sample import two_sample_test
 

@@ -1,5 +1,1 @@
-"""A result as one self-contained HTML page."""
-
-from edgecount_service.report.page import render_report
-
-__all__ = ["render_report"]
+"""A result as a self-contained HTML page, as tables of text, and as files to download."""

@@ -5,10 +5,9 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from edgecount.power.results import PowerResult, SimulationResult
-from edgecount.results import TestResult
 from edgecount.version import __version__
 from edgecount_service.report import charts, facts
+from edgecount_worker.kinds.base import JobKind, Request, Result
 
 
 @cache
@@ -24,19 +23,8 @@ def _environment() -> Environment:
     return environment
 
 
-def render_report(result: TestResult | PowerResult | SimulationResult) -> str:
-    if isinstance(result, TestResult):
-        return _environment().get_template("test.html").render(result=result)
-    from edgecount.power.plots import plot  # matplotlib takes half a second to import
-
-    if isinstance(result, PowerResult):
-        title, headline = "Predicted power", facts.power_headline(result)
-        sheets, warnings = facts.power_sheets(result), result.warnings
-    else:
-        title, headline = "Simulated power", facts.simulation_headline(result)
-        sheets, warnings = [facts.simulation_sheet(result)], []
-    curves = b64encode(plot(result, "svg")).decode()
-    template = _environment().get_template("power.html")
-    return template.render(
-        title=title, headline=headline, curves=curves, sheets=sheets, warnings=warnings
-    )
+def render_report(kind: JobKind[Request, Result], result: Result) -> str:
+    """The kind's template is given `result` and, if the kind has them, `curves` as base64 SVG."""
+    assert kind.report_template is not None
+    curves = b64encode(kind.curves.plot(result, "svg")).decode() if kind.curves else None
+    return _environment().get_template(kind.report_template).render(result=result, curves=curves)

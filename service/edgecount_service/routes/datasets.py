@@ -9,11 +9,11 @@ from pydantic import ConfigDict
 from edgecount.errors import InvalidInput
 from edgecount.samples.options import ReadOptions
 from edgecount_schemas.datasets import Dataset
-from edgecount_service import chores
-from edgecount_service.context import caller
-from edgecount_service.problems import documented
-from edgecount_service.replies import RawJson
+from edgecount_service.http.context import caller
+from edgecount_service.http.problems import documented
+from edgecount_service.intake.files import store_upload
 from edgecount_service.routes.parameters import Id
+from edgecount_service.routes.replies import RawJson
 
 router = APIRouter(tags=["datasets"])
 
@@ -45,7 +45,7 @@ async def create_dataset(request: Request, upload: Annotated[DatasetUpload, File
     options = ReadOptions.parse(upload.model_dump(exclude={"file"}, exclude_unset=True))
     shared = DupFd(upload.file.file.fileno())
     upload.file.file.flush()
-    return RawJson(await service.helpers.run(chores.store_upload, owner, shared, options), 201)
+    return RawJson(await service.pool.run(store_upload, owner, shared, options), 201)
 
 
 @router.get("/v1/datasets/{id}", response_model=Dataset)

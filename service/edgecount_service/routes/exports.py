@@ -1,16 +1,19 @@
 """A job's result as a page, a table or a picture."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
-from edgecount_schemas.jobs import ImageFormat, JobKind
-from edgecount_service import chores
-from edgecount_service.helpers import Helpers
-from edgecount_service.problems import documented
-from edgecount_service.replies import find_job, latest_result
+from edgecount_schemas.jobs import ImageFormat
+from edgecount_service.http.problems import documented
+from edgecount_service.http.process_pool import ProcessPool
+from edgecount_service.report.exports import draw_plot, draw_report, write_csv
 from edgecount_service.routes.parameters import Id
+from edgecount_service.routes.replies import find_job, latest_result
+from edgecount_worker.kinds import KINDS
+from edgecount_worker.kinds.base import AnyKind
 
 router = APIRouter(tags=["exports"], responses=documented(409))
 
@@ -28,29 +31,42 @@ class CsvResponse(Response):
     media_type = "text/csv"
 
 
-async def _result(request: Request, job_id: str, *, curves: bool) -> tuple[Helpers, JobKind, bytes]:
+def _check_report(kind: AnyKind) -> None:
+    if kind.report_template is None:
+        raise HTTPException(409, f"a {kind.name} job has no report; read the job itself")
+
+
+def _check_curves(kind: AnyKind) -> None:
+    if kind.curves is None:
+        names = " and ".join(other.name for other in KINDS.values() if other.curves)
+        raise HTTPException(409, f"only {names} jobs have curves; ask for the report")
+
+
+async def _result(
+    request: Request, job_id: str, check_kind: Callable[[AnyKind], None]
+) -> tuple[ProcessPool, str, bytes]:
+    """The pool that will export it, the name of the job's kind, and its result."""
     service, found = await find_job(request, job_id)
-    if curves and found.job.kind == "test":
-        raise HTTPException(409, "only power and simulation jobs have curves; ask for the report")
+    check_kind(KINDS[found.job.kind])
     result = await latest_result(service.backend, found)
     if result is None:
         remedy = "submit it again" if found.job.ended else "wait for it"
         raise HTTPException(409, f"the job has no result: it is {found.job.status}; {remedy}")
-    return service.helpers, found.job.kind, result
+    return service.pool, found.job.kind, result
 
 
 @router.get("/v1/jobs/{id}/report", response_class=HTMLResponse)
 async def get_job_report(request: Request, id: Id) -> Response:
     """The result as one self-contained page."""
-    helpers, kind, result = await _result(request, id, curves=False)
-    return HTMLResponse(await helpers.run(chores.draw_report, kind, result), headers=INERT)
+    pool, kind, result = await _result(request, id, _check_report)
+    return HTMLResponse(await pool.run(draw_report, kind, result), headers=INERT)
 
 
 @router.get("/v1/jobs/{id}/csv", response_class=CsvResponse)
 async def get_job_csv(request: Request, id: Id) -> Response:
     """A line for each cell of a simulation, or for each point of a power prediction."""
-    helpers, kind, result = await _result(request, id, curves=True)
-    return CsvResponse(await helpers.run(chores.write_csv, kind, result))
+    pool, kind, result = await _result(request, id, _check_curves)
+    return CsvResponse(await pool.run(write_csv, kind, result))
 
 
 @router.get(
@@ -63,8 +79,8 @@ async def get_job_plot(
     download: Annotated[bool, Query(description="Send it as a file to save.")] = False,
 ) -> Response:
     """The power curves of a simulation or a prediction, with their intervals."""
-    helpers, kind, result = await _result(request, id, curves=True)
-    image = await helpers.run(chores.draw_plot, kind, result, format)
+    pool, kind, result = await _result(request, id, _check_curves)
+    image = await pool.run(draw_plot, kind, result, format)
     if download:
         headers = {"Content-Disposition": f'attachment; filename="power.{format}"'}
         return Response(image, headers=headers, media_type=DOWNLOAD_TYPE)

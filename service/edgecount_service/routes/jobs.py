@@ -10,12 +10,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from edgecount_schemas.jobs import Job, JobPage
-from edgecount_service.context import Service, caller
-from edgecount_service.replies import RawJson, find_job, job_json, read_job
+from edgecount_schemas.jobs import JobPage
+from edgecount_service.http.context import Service, caller
+from edgecount_service.routes.openapi import AnyJob
 from edgecount_service.routes.parameters import Id, Wait
+from edgecount_service.routes.replies import RawJson, find_job, job_json, read_job
 from edgecount_worker.errors import NotFound
-from edgecount_worker.jobs import Found
+from edgecount_worker.jobs.manager import StoredJob
 
 router = APIRouter(tags=["jobs"])
 
@@ -41,13 +42,13 @@ def list_jobs(
     return JobPage(jobs=[job.summary(now) for job in jobs], next_cursor=next_cursor)
 
 
-@router.get("/v1/jobs/{id}", response_model=Job)
+@router.get("/v1/jobs/{id}", response_model=AnyJob)
 async def get_job(request: Request, id: Id, wait: Wait = 0) -> Response:
     """A job of any kind. The route of its kind gives the same reply with a narrower type."""
     return await read_job(request, id, wait)
 
 
-@router.post("/v1/jobs/{id}/cancel", response_model=Job)
+@router.post("/v1/jobs/{id}/cancel", response_model=AnyJob)
 async def cancel_job(request: Request, id: Id) -> Response:
     """Stop a job. A simulation keeps its finished chunks, and a job that has ended is unchanged."""
     service, owner = caller(request)
@@ -72,11 +73,11 @@ async def stream_job_events(request: Request, id: Id) -> EventStream:
     return EventStream(_events(service, found), headers=headers)
 
 
-async def _events(service: Service, found: Found) -> AsyncIterator[bytes]:
+async def _events(service: Service, found: StoredJob) -> AsyncIterator[bytes]:
     yield b"data: %b\n\n" % await job_json(service.backend, found)
     sent, sent_at = found.job, time.monotonic()
     with suppress(NotFound):
-        async with aclosing(service.waiting.states(found, math.inf)) as states:
+        async with aclosing(service.watcher.states(found, math.inf)) as states:
             async for latest in states:
                 if (latest.job.status, latest.job.progress) != (sent.status, sent.progress):
                     yield b"data: %b\n\n" % await job_json(service.backend, latest)

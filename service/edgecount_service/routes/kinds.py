@@ -4,22 +4,20 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from edgecount_schemas.jobs import JobKind, JobSummary, PowerJob, SimulationJob, TestJob
-from edgecount_service.intake import REQUEST_TYPES
-from edgecount_service.problems import documented
-from edgecount_service.replies import read_job
+from edgecount_service.http.problems import documented
 from edgecount_service.routes.parameters import Id, IdempotencyKey, Wait
-from edgecount_service.submitting import post_job
+from edgecount_service.routes.replies import read_job
+from edgecount_service.routes.submitting import post_job
+from edgecount_worker.kinds import KINDS
+from edgecount_worker.kinds.base import AnyKind, Route
 
-router = APIRouter()
 
-
-def _creating(kind: JobKind, reply: type[JobSummary]) -> dict[str, Any]:
+def _creating(kind: AnyKind) -> dict[str, Any]:
     """The route reads its body itself, because FastAPI would make an object of every number."""
-    schema = {"$ref": f"#/components/schemas/{REQUEST_TYPES[kind].__name__}"}
+    schema = {"$ref": f"#/components/schemas/{kind.request.__name__}"}
     body = {"required": True, "content": {"application/json": {"schema": schema}}}
     unfinished = {
-        "model": reply,
+        "model": kind.reply,
         "description": "The job is accepted and has not ended yet.",
         "headers": {
             "Location": {"description": "Where to read the job.", "schema": {"type": "string"}},
@@ -27,44 +25,40 @@ def _creating(kind: JobKind, reply: type[JobSummary]) -> dict[str, Any]:
         },
     }
     return {
-        "response_model": reply,
+        "response_model": kind.reply,
         "response_description": "The job has ended.",
         "responses": {202: unfinished, **documented(413, 429, 507)},
         "openapi_extra": {"requestBody": body},
     }
 
 
-@router.post("/v1/tests", tags=["tests"], **_creating("test", TestJob))
-async def create_test(request: Request, wait: Wait = 10, key: IdempotencyKey = None) -> Response:
-    """Test whether two samples come from the same distribution."""
-    return await post_job(request, "test", wait, key)
+def _add_routes(kind: AnyKind, route: Route) -> None:
+    tag = route.path.rpartition("/")[2]
+
+    @router.post(
+        route.path,
+        name=f"create_{kind.name}",
+        description=route.post_description,
+        tags=[tag],
+        **_creating(kind),
+    )
+    async def create(
+        request: Request, wait: Wait = route.wait_seconds, key: IdempotencyKey = None
+    ) -> Response:
+        return await post_job(request, kind, wait, key)
+
+    @router.get(
+        route.path + "/{id}",
+        name=f"get_{kind.name}",
+        description=route.get_description,
+        tags=[tag],
+        response_model=kind.reply,
+    )
+    async def read(request: Request, id: Id, wait: Wait = 0) -> Response:
+        return await read_job(request, id, wait, kind)
 
 
-@router.get("/v1/tests/{id}", tags=["tests"], response_model=TestJob)
-async def get_test(request: Request, id: Id, wait: Wait = 0) -> Response:
-    return await read_job(request, id, wait, "test")
-
-
-@router.post("/v1/power", tags=["power"], **_creating("power", PowerJob))
-async def create_power(request: Request, wait: Wait = 10, key: IdempotencyKey = None) -> Response:
-    """Predict a test's power, or solve for a sample size or a detectable effect."""
-    return await post_job(request, "power", wait, key)
-
-
-@router.get("/v1/power/{id}", tags=["power"], response_model=PowerJob)
-async def get_power(request: Request, id: Id, wait: Wait = 0) -> Response:
-    return await read_job(request, id, wait, "power")
-
-
-@router.post("/v1/simulations", tags=["simulations"], **_creating("simulation", SimulationJob))
-async def create_simulation(
-    request: Request, wait: Wait = 0, key: IdempotencyKey = None
-) -> Response:
-    """Simulate the power of several tests over a grid."""
-    return await post_job(request, "simulation", wait, key)
-
-
-@router.get("/v1/simulations/{id}", tags=["simulations"], response_model=SimulationJob)
-async def get_simulation(request: Request, id: Id, wait: Wait = 0) -> Response:
-    """The simulation, with a partial result while it runs and after it is cancelled."""
-    return await read_job(request, id, wait, "simulation")
+router = APIRouter()
+for _kind in KINDS.values():
+    if _kind.route:
+        _add_routes(_kind, _kind.route)

@@ -5,9 +5,9 @@ from fastapi.responses import PlainTextResponse, RedirectResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from edgecount_schemas.status import Health, Readiness
-from edgecount_service.context import Service
-from edgecount_service.problems import RETRY_SOON, documented
-from edgecount_worker.sweeper import WORKERS
+from edgecount_service.http.context import Service
+from edgecount_service.http.problems import RETRY_SOON, documented
+from edgecount_worker.runtime.sweeper import WORKERS
 
 router = APIRouter(tags=["status"], responses=documented(403))
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from multiprocessing import Pipe
 
 from edgecount_worker.brokers.base import LANES, Lane
-from edgecount_worker.ids import ID_LENGTH
+from edgecount_worker.stores.ids import ID_LENGTH
 
 
 class _Channel:

@@ -1,0 +1,32 @@
+"""The files that a command can write for its kind of job: a report, and curves."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edgecount_worker.kinds.base import JobKind, Request, Result
+
+CurvesCsv = Annotated[
+    Path | None, typer.Option("--csv", dir_okay=False, help="Write a CSV table here.")
+]
+Plot = Annotated[Path | None, typer.Option(dir_okay=False, help="Write an .svg or .png plot here.")]
+
+
+def write_report(kind: JobKind[Request, Result], result: Result, path: Path | None) -> None:
+    if path:
+        from edgecount_service.report.page import render_report
+
+        path.write_text(render_report(kind, result), "utf-8")
+
+
+def write_curves(
+    kind: JobKind[Request, Result], result: Result, table: Path | None, image: Path | None
+) -> None:
+    assert kind.curves is not None
+    if table:
+        table.write_text(kind.curves.csv(result), "utf-8", newline="")
+    if image:
+        image.write_bytes(
+            kind.curves.plot(result, "png" if image.suffix.lower() == ".png" else "svg")
+        )

@@ -1,0 +1,1 @@
+"""What all routes share: access, refusals, metrics, waiting and the process pool."""

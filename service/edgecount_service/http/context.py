@@ -1,0 +1,44 @@
+"""What the routes work with."""
+
+from dataclasses import dataclass, field
+
+from fastapi import Request
+
+from edgecount_service.http.job_watcher import JobWatcher
+from edgecount_service.http.metrics import Metrics
+from edgecount_service.http.process_pool import ProcessPool
+from edgecount_worker.backend import Backend
+from edgecount_worker.runtime.supervisor import Supervisor
+
+
+@dataclass
+class Service:
+    backend: Backend
+    pool: ProcessPool
+    watcher: JobWatcher
+    metrics: Metrics
+    supervisor: Supervisor | None
+    """The server's own workers, when it runs embedded."""
+    known_bodies: dict[tuple[str, str], str] = field(default_factory=dict)
+    """The content hash of recent bodies, so that a repeated one need not be decoded."""
+
+    @classmethod
+    def on(cls, backend: Backend) -> "Service":
+        supervisor = None if backend.settings.redis_url else Supervisor(backend)
+        pool, watcher = ProcessPool(backend), JobWatcher(backend)
+        return cls(backend, pool, watcher, Metrics(backend.store), supervisor)
+
+    def drain(self) -> None:
+        self.watcher.close()
+        if self.supervisor:
+            self.supervisor.drain()
+
+    def stop(self) -> None:
+        self.pool.stop()
+        if self.supervisor:
+            self.supervisor.stop()
+
+
+def caller(request: Request) -> tuple[Service, str]:
+    """The service, and the owner of what this request may see."""
+    return request.app.state.service, request.state.owner

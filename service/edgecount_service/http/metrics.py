@@ -1,0 +1,69 @@
+"""Prometheus metrics. Latency is this server's own; the rest is read from the shared store."""
+
+from collections.abc import Iterator
+
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from edgecount_worker.brokers.base import LANES
+from edgecount_worker.errors import StoreUnavailable
+from edgecount_worker.jobs.repository import open_index
+from edgecount_worker.runtime.sweeper import WORKERS
+from edgecount_worker.stores.base import Store
+from edgecount_worker.stores.quota import CACHED, KEPT
+
+BUCKETS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)
+CACHES = ("graph", "result")
+ENDINGS = ("succeeded", "failed", "cancelled")
+
+MetricSources = dict[str, tuple[str, str, dict[str, str]]]
+"""Each metric's help, its label, and the store's total behind each value of the label."""
+
+GAUGES: MetricSources = {
+    "queue_depth": ("Jobs that have not ended.", "lane", {n: open_index(n) for n in LANES}),
+    "stored_bytes": ("Bytes in the store.", "use", {"kept": KEPT, "cache": CACHED}),
+    "workers": ("Workers that are ready.", "", {"": WORKERS}),
+}
+COUNTERS: MetricSources = {
+    "cache_hits": ("Look-ups that found an entry.", "cache", {c: f"{c}-hit" for c in CACHES}),
+    "cache_misses": ("Entries that were computed.", "cache", {c: f"{c}-miss" for c in CACHES}),
+    "jobs_ended": ("Jobs by how they ended.", "status", {s: f"ended-{s}" for s in ENDINGS}),
+    "job_retries": ("Pieces started again after a worker was lost.", "", {"": "retries"}),
+}
+
+
+class Metrics:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._registry = CollectorRegistry()
+        self._registry.register(self)
+        ProcessCollector(registry=self._registry)
+        self._latency = Histogram(
+            "edgecount_request_duration_seconds",
+            "Time to answer a request, with any wait for its job.",
+            ["route", "method", "status"],
+            buckets=BUCKETS,
+            registry=self._registry,
+        )
+
+    def observe(self, route: str, method: str, status: int, seconds: float) -> None:
+        self._latency.labels(route, method, status).observe(seconds)
+
+    def render(self) -> bytes:
+        return generate_latest(self._registry)
+
+    def collect(self) -> Iterator[Metric]:
+        up = 1
+        try:
+            yield from self._totals()
+        except StoreUnavailable:
+            up = 0
+        yield GaugeMetricFamily("edgecount_store_up", "Whether the store answers.", up)
+
+    def _totals(self) -> Iterator[Metric]:
+        for family, table in ((GaugeMetricFamily, GAUGES), (CounterMetricFamily, COUNTERS)):
+            for name, (meaning, label, totals) in table.items():
+                metric = family(f"edgecount_{name}", meaning, labels=[label] if label else [])
+                for value, total in totals.items():
+                    metric.add_metric([value], self._store.total(total))
+                yield metric

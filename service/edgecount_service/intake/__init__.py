@@ -1,0 +1,1 @@
+"""From what a caller sent to a job or a data set. Nothing here knows about HTTP."""

@@ -1,0 +1,41 @@
+"""Tasks for the process pool that read a large body or an upload.
+
+Files arrive as descriptors, so a crash leaves none behind.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+from edgecount.samples.options import ReadOptions
+from edgecount_service.intake.submission import submit_body
+from edgecount_worker.backend import Backend
+from edgecount_worker.jobs.manager import StoredJob
+from edgecount_worker.kinds import KINDS
+
+
+class SharedFile(Protocol):
+    def detach(self) -> int: ...
+
+
+@contextmanager
+def _opened(shared: SharedFile) -> Iterator[BinaryIO]:
+    with os.fdopen(shared.detach(), "rb") as file:
+        file.seek(0)
+        yield file
+
+
+def submit_file(
+    backend: Backend, owner: str, kind_name: str, shared: SharedFile, idempotency_key: str | None
+) -> tuple[StoredJob, bool]:
+    with _opened(shared) as file:
+        return submit_body(backend, owner, KINDS[kind_name], file.read(), idempotency_key)
+
+
+def store_upload(backend: Backend, owner: str, shared: SharedFile, options: ReadOptions) -> bytes:
+    from edgecount.samples.files import read_table
+
+    with _opened(shared) as file:
+        return backend.datasets.add(owner, read_table(Path(f"/dev/fd/{file.fileno()}"), options))

@@ -1,0 +1,34 @@
+"""Tasks for the process pool that turn a stored result into a page, a picture or a table."""
+
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from edgecount_schemas.jobs import ImageFormat
+from edgecount_worker.backend import Backend
+from edgecount_worker.kinds import KINDS
+from edgecount_worker.kinds.base import Curves
+
+
+def draw_report(_: Backend, kind_name: str, result: bytes) -> str:
+    from edgecount_service.report.page import render_report
+
+    return render_report(KINDS[kind_name], _load(kind_name, result))
+
+
+def draw_plot(_: Backend, kind_name: str, result: bytes, image_format: ImageFormat) -> bytes:
+    return _curves(kind_name).plot(_load(kind_name, result), image_format)
+
+
+def write_csv(_: Backend, kind_name: str, result: bytes) -> str:
+    return _curves(kind_name).csv(_load(kind_name, result))
+
+
+def _load(kind_name: str, result: bytes) -> Any:
+    return TypeAdapter(KINDS[kind_name].result).validate_json(result)
+
+
+def _curves(kind_name: str) -> Curves[Any]:
+    curves = KINDS[kind_name].curves
+    assert curves is not None
+    return curves

@@ -1,0 +1,41 @@
+"""The parts of the OpenAPI document that FastAPI cannot derive from the routes."""
+
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from pydantic import BaseModel, create_model
+from pydantic.json_schema import models_json_schema
+
+from edgecount_schemas.jobs import JobSummary, JobWithResult
+from edgecount_schemas.status import Problem
+from edgecount_worker.kinds import KINDS
+
+_AnyResult = reduce(or_, (kind.result for kind in KINDS.values()))
+AnyJob = create_model("Job", __base__=JobWithResult[_AnyResult])  # type: ignore[valid-type]
+"""The reply about a job of any kind."""
+
+
+def complete_document(document: dict[str, Any]) -> dict[str, Any]:
+    """Add the bodies that routes read themselves, problems, the names of the kinds, and keys."""
+    unseen: list[type[BaseModel]] = [*(k.request for k in KINDS.values() if k.route), Problem]
+    _, extra = models_json_schema(
+        [(model, "validation") for model in unseen],
+        ref_template="#/components/schemas/{model}",
+    )
+    components = document["components"]
+    components["schemas"] = dict(sorted((extra["$defs"] | components["schemas"]).items()))
+    _name_kinds(components["schemas"])
+    components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    for path, operations in document["paths"].items():
+        for operation in operations.values():
+            if path.startswith("/v1/"):
+                operation["security"] = [{}, {"key": []}]
+    return document
+
+
+def _name_kinds(schemas: dict[str, Any]) -> None:
+    replies: list[type[BaseModel]] = [JobSummary, AnyJob, *(kind.reply for kind in KINDS.values())]
+    for model in replies:
+        if schema := schemas.get(model.__name__):
+            schema["properties"]["kind"] = {"type": "string", "enum": list(KINDS), "title": "Kind"}

@@ -1,0 +1,146 @@
+"""The state of one job, and every change that it can go through. Nothing here does any I/O.
+
+A job is `chunks` independent pieces (if its kind is chunked), then a final piece that gives
+the result. A worker holds a piece under a lease, which it must keep renewing.
+"""
+
+from datetime import UTC, datetime
+
+import msgspec
+
+from edgecount_schemas.jobs import ErrorCode, JobError, JobStatus, JobSummary
+from edgecount_worker.brokers.base import Lane
+
+MAX_ATTEMPTS = 3
+PROGRESS_FOR_ESTIMATE = 0.002
+
+
+class Failure(msgspec.Struct, frozen=True):
+    code: ErrorCode
+    message: str
+
+
+WORKER_LOST = Failure(
+    "worker_lost",
+    f"the worker process died in each of {MAX_ATTEMPTS} attempts at this job, perhaps for lack "
+    "of memory; try fewer rows or a smaller k, or give the workers more memory",
+)
+OUT_OF_MEMORY = Failure(
+    "memory_limit",
+    "the job needs more memory than a worker may use; try fewer rows or a smaller k, "
+    "or raise EDGECOUNT_JOB_MEMORY_BYTES",
+)
+
+
+class Claim(msgspec.Struct, frozen=True):
+    job_id: str
+    attempt: int
+    """Counts the job's claims. A write under any but a live attempt is ignored."""
+
+
+class Lease(msgspec.Struct):
+    piece: int
+    expires_at: float
+    losses: int
+    """Workers that were lost on this piece before."""
+    progress: float = 0.0
+
+
+class Job(msgspec.Struct, kw_only=True):
+    id: str
+    owner: str
+    kind: str
+    lane: Lane
+    content: str
+    """A hash of the request. Jobs of one owner with equal content have equal results."""
+    idempotency: str | None
+    """The record that maps the caller's Idempotency-Key to this job."""
+    chunks: int
+    created_at: float
+    expires_at: float
+    size: int
+    status: JobStatus = "queued"
+    failure: Failure | None = None
+    started_at: float | None = None
+    offered_at: float | None = None
+    """When a message last went out for the piece that is waiting. None if one is due."""
+    progress: float = 0.0
+    attempts: int = 0
+    retries: int = 0
+    next_piece: int = 0
+    finished_chunks: int = 0
+    leases: dict[int, Lease] = {}
+    """By attempt."""
+    returned: dict[int, int] = {}
+    """Pieces to run again, with their losses so far."""
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("queued", "running")
+
+    @property
+    def waiting(self) -> bool:
+        """Whether a worker could claim a piece now."""
+        final_is_due = self.next_piece == self.finished_chunks == self.chunks
+        fresh = self.next_piece < self.chunks or final_is_due
+        return not self.ended and (fresh or bool(self.returned))
+
+    def claim(self, now: float, lease_seconds: float) -> None:
+        if self.returned:
+            piece, losses = self.returned.popitem()
+        else:
+            piece, losses = self.next_piece, 0
+            self.next_piece += 1
+        self.attempts += 1
+        self.leases[self.attempts] = Lease(piece, now + lease_seconds, losses)
+        self.status, self.offered_at = "running", None
+        if self.started_at is None or not self.chunks:
+            self.started_at = now
+
+    def renew(self, attempt: int, progress: float, until: float) -> None:
+        lease = self.leases[attempt]
+        lease.expires_at, lease.progress = until, progress
+        self._advance()
+
+    def finish_chunk(self, attempt: int) -> int:
+        self.finished_chunks += 1
+        piece = self.leases.pop(attempt).piece
+        self._advance()
+        return piece
+
+    def release(self, attempt: int, *, lost: bool) -> None:
+        """Hand a piece back. A worker that shuts down in good order is not counted as lost."""
+        lease = self.leases.pop(attempt)
+        if lease.losses + lost >= MAX_ATTEMPTS:
+            self.end("failed", WORKER_LOST)
+            return
+        self.retries += lost
+        self.returned[lease.piece] = lease.losses + lost
+        if not self.leases:
+            self.status = "queued"
+
+    def end(self, status: JobStatus, failure: Failure | None = None) -> None:
+        self.status, self.failure, self.leases, self.returned = status, failure, {}, {}
+        if status == "succeeded":
+            self.progress = 1.0
+
+    def _advance(self) -> None:
+        done = self.finished_chunks + sum(lease.progress for lease in self.leases.values())
+        self.progress = max(self.progress, min(done / max(self.chunks, 1), 0.999))
+
+    def summary(self, now: float) -> JobSummary:
+        seconds_left = None
+        if self.status == "running" and self.started_at and self.progress > PROGRESS_FOR_ESTIMATE:
+            seconds_left = round(max(now - self.started_at, 0) * (1 / self.progress - 1), 1)
+        failure = self.failure
+        return JobSummary(
+            id=self.id,
+            kind=self.kind,
+            status=self.status,
+            progress=self.progress,
+            seconds_left=seconds_left,
+            retries=self.retries,
+            error=JobError(code=failure.code, message=failure.message) if failure else None,
+            created_at=datetime.fromtimestamp(self.created_at, UTC),
+            expires_at=datetime.fromtimestamp(self.expires_at, UTC),
+        )

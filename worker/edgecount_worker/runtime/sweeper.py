@@ -1,0 +1,106 @@
+"""Repairs what crashes leave behind, and erases what has expired. Any number may run at once."""
+
+import logging
+import threading
+import time
+
+from edgecount_worker.backend import Backend
+from edgecount_worker.brokers.base import LANES
+from edgecount_worker.errors import StoreFull, StoreUnavailable
+from edgecount_worker.jobs.repository import LEASED, decode_job, waiting_index
+from edgecount_worker.jobs.state import Failure, Job
+from edgecount_worker.stores.base import Batch
+from edgecount_worker.stores.quota import KEPT
+
+log = logging.getLogger(__name__)
+
+WORKERS = "workers"
+"""The index of ready workers, by when each is presumed dead. Its total is their number."""
+
+PERIOD_SECONDS = 1.0
+BATCH = 1000
+
+EXPIRED = Failure(
+    "expired", "the job had not finished when it expired; check that workers are running"
+)
+
+
+class Sweeper:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._store = backend.store
+        self._grace_ends = 0.0
+        self._in_contact = False
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name="sweeper", daemon=True).start()
+
+    def _run(self) -> None:
+        while True:
+            try:
+                self.sweep()
+            except (StoreUnavailable, StoreFull) as error:
+                log.warning("sweep skipped", extra={"reason": str(error)})
+            except Exception:
+                log.exception("sweep failed")
+            time.sleep(PERIOD_SECONDS)
+
+    def sweep(self) -> None:
+        try:
+            self._store.ping()
+            self._report_risks()
+            if time.monotonic() > self._grace_ends:
+                self._release_expired_leases()
+            self._resend_lost_messages()
+            self._erase_expired()
+        except StoreUnavailable:
+            self._in_contact = False
+            # Healthy workers could not renew their leases either, so give them time to.
+            self._grace_ends = time.monotonic() + self._backend.settings.lease_seconds
+            raise
+
+    def _report_risks(self) -> None:
+        if not self._in_contact:
+            for risk in self._store.risks():
+                log.warning(risk)
+        self._in_contact = True
+
+    def _due(self, index: str, limit: int = BATCH, age: float = 0.0) -> list[str]:
+        return self._store.members(index, below=self._store.now() - age, limit=limit)
+
+    def _release_expired_leases(self) -> None:
+        for job_id in self._due(LEASED):
+            self._backend.leases.release_expired(job_id)
+
+    def _resend_lost_messages(self) -> None:
+        """A waiting job has one message. Queues keep order, so the oldest jobs lack theirs."""
+        for lane in LANES:
+            missing = self._store.total(waiting_index(lane)) - self._backend.broker.backlog(lane)
+            if missing > 0:
+                for job_id in self._due(waiting_index(lane), missing, PERIOD_SECONDS):
+                    self._backend.repository.offer(job_id)
+
+    def _erase_expired(self) -> None:
+        for record in self._due(KEPT):
+            [state] = self._store.read(record, ["state"])
+            if not state or not record.startswith("job-"):
+                self._backend.quota.erase(record)
+            else:
+                self._expire(decode_job(state))
+        self._backend.quota.evict(limit=BATCH, expiring_before=self._store.now())
+        if dead := self._due(WORKERS):
+            self._store.commit(Batch(unindex=[(WORKERS, worker) for worker in dead]))
+
+    def _expire(self, job: Job) -> None:
+        """An unfinished job does not vanish: it fails, and is then kept like any other."""
+
+        def fail_if_open(job: Job, _: Batch) -> bool:
+            if job.ended:
+                return False
+            job.end("failed", EXPIRED)
+            return True
+
+        if not job.ended:
+            self._backend.repository.change(job.id, fail_if_open)
+        elif job.expires_at <= self._store.now():
+            self._backend.repository.erase(job)
