@@ -25,6 +25,8 @@ from edgecount.samples.stored import dump_table, load_table
 from edgecount.samples.validate import as_table
 from edgecount_schemas import examples
 
+assert set(sys.modules) == preloaded, "every new consumer would import the code of its first job"
+
 def stored(sample):
     return load_table(b"".join(dump_table(as_table(sample, "x"))))
 
@@ -52,8 +54,6 @@ predict_power(examples.POWER, precision=0.2)
 predict_power(x=stored(x), y=stored(y), n1=20, n2=20, precision=0.2)
 simulate(examples.SIMULATION, replications=2)
 assert loaded() == before, loaded() - before
-late = [name for name in set(sys.modules) - preloaded if name.startswith("edgecount.")]
-assert not late, f"every new consumer would import {late}"
 """
 
 
