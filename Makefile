@@ -3,7 +3,7 @@ BIN := .venv/bin
 # uv installs the same pinned versions as pip, only faster.
 UV := uv pip install --compile-bytecode --python $(BIN)/python
 PIP := $(if $(shell command -v uv),$(UV),$(BIN)/python -m pip install)
-KERNEL_SOURCES := $(shell grep -rlE --include='*.py' 'numba|edgecount.(jit|graphs.simd)' edgecount)
+KERNEL_SOURCES := $(shell grep -rlE --include='*.py' 'numba|edgecount.kernels' edgecount)
 
 .PHONY: install serve test lint bench openapi constraints
 

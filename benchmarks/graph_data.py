@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from edgecount.arrays import Floats
+from edgecount.base.arrays import Floats
 
 
 def _clustered(rng: Generator, rows: int, width: int, gap: float = 4.0) -> Floats:

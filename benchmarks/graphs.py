@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.graph_data import make
 from benchmarks.harness import THREADS, best_time, duration, print_header, print_row
 from edgecount import knn_graph, mst_graph
-from edgecount.arrays import Floats
+from edgecount.base.arrays import Floats
 from edgecount.graphs.warm_up import warm_up
 
 

@@ -15,8 +15,8 @@ import numpy as np
 from benchmarks.graph_data import make
 from benchmarks.harness import THREADS, duration, print_header, print_row
 from edgecount import knn_graph
-from edgecount.arrays import Floats, Indices
-from edgecount.graphs.index import nearest_to_rows
+from edgecount.base.arrays import Floats, Indices
+from edgecount.graphs.search.index import nearest_to_rows
 from edgecount.graphs.warm_up import warm_up
 from edgecount.work import Work
 

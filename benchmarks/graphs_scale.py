@@ -11,8 +11,8 @@ import psutil
 from benchmarks.graph_data import make
 from benchmarks.harness import THREADS, duration, print_header, print_row
 from edgecount import two_sample_test
-from edgecount.graphs.neighbours import find_neighbours
-from edgecount.graphs.trees import spanning_trees
+from edgecount.graphs.algorithms.neighbours import find_neighbours
+from edgecount.graphs.algorithms.spanning_trees import spanning_trees
 from edgecount.warm_up import warm_up
 from edgecount.work import Work
 

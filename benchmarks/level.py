@@ -7,9 +7,9 @@ import argparse
 
 import numpy as np
 
-from benchmarks.alternatives import PANEL, shift
 from benchmarks.harness import print_header, print_row
 from edgecount import two_sample_test
+from tests.cases.alternatives import PANEL, shift
 
 
 def normal(columns):

@@ -8,9 +8,9 @@ import argparse
 import numpy as np
 from scipy import stats
 
-from benchmarks.alternatives import OTHERS, PANEL
 from benchmarks.harness import print_header, print_row
 from edgecount import two_sample_test
+from tests.cases.alternatives import OTHERS, PANEL
 
 ALPHA = 0.05
 PEER_PERMUTATIONS = 199

@@ -8,10 +8,12 @@ import numpy as np
 
 from benchmarks.harness import THREADS, best_time, duration, print_header, print_row
 from edgecount import two_sample_test
-from edgecount.graphs.neighbours import find_neighbours
-from edgecount.inference.decide import calibrate
-from edgecount.inference.edge_test import EdgeTest
-from edgecount.options import TestOptions
+from edgecount.calibration.p_value import calibrate
+from edgecount.graphs.algorithms.neighbours import find_neighbours
+from edgecount.graphs.kinds.knn import KNN
+from edgecount.statistics.edge.edge_test import EdgeTest
+from edgecount.statistics.edge.formulas import MAX
+from edgecount.statistics.options import TestOptions
 from edgecount.warm_up import warm_up
 from edgecount.work import Work
 
@@ -31,7 +33,7 @@ def relabellings(rows=100_000, k=5, count=10_000):
             first, second = is_x[source], is_x[target]
             np.count_nonzero(first & second), np.count_nonzero(first | second)
 
-    ours = best_time(lambda: calibrate(EdgeTest(graph, "knn", "max", work), groups, options, work))
+    ours = best_time(lambda: calibrate(EdgeTest(graph, KNN, MAX, work), groups, options, work))
     peer = best_time(numpy_loop, 1)
     name = f"{count:,} relabellings, N = {rows:,}, K = {k}"
     print_row(name, f"numpy loop {duration(peer)}", duration(ours), f"{peer / ours:.0f}x", "100x")

@@ -8,18 +8,18 @@ import sys
 from functools import partial
 
 import numpy as np
+from edgecount.power.warm_up import warm_up
 from scipy.spatial import cKDTree
 
 from benchmarks.harness import THREADS, best_time, duration, print_header, print_row
-from benchmarks.power_cases import FIGURE_10B, REFERENCE
 from edgecount import predict_power
-from edgecount.power.dataset import DataSet
-from edgecount.power.families.pair import Pair
+from edgecount.power.models.pair import Pair
 from edgecount.power.results import PowerResult
+from edgecount.power.simulate.dataset import DataSet
+from edgecount.power.simulate.tally import Z_95
 from edgecount.power.spec import PowerSpec
-from edgecount.power.tally import Z_95
-from edgecount.power.warm_up import warm_up
 from edgecount.work import Work
+from tests.cases.known_powers import FIGURE_10B, REFERENCE
 
 TIMED_REPLICATIONS = 40
 

@@ -9,18 +9,18 @@ import numpy as np
 from scipy import optimize, stats
 
 from benchmarks.harness import print_header, print_row
-from benchmarks.power_cases import FIGURE_10B, normal, request
 from edgecount import predict_power
-from edgecount.graph_source import GraphSource
-from edgecount.inference.decide import p_values
-from edgecount.power.conditional import ScoreLaw
+from edgecount.graphs.source import GraphSource
 from edgecount.power.cost import Method
-from edgecount.power.dataset import DataSet
-from edgecount.power.families.pair import Pair
-from edgecount.power.labels import redraw_labels, x_chances
+from edgecount.power.models.pair import Pair
+from edgecount.power.simulate.conditional import ScoreLaw
+from edgecount.power.simulate.dataset import DataSet
+from edgecount.power.simulate.labels import redraw_labels, x_chances
+from edgecount.power.simulate.tally import Estimate, Tally
 from edgecount.power.spec import PowerSpec
-from edgecount.power.tally import Estimate, Tally
+from edgecount.statistics.decide import p_values
 from edgecount.work import Work
+from tests.cases.known_powers import FIGURE_10B, normal, request
 
 SEEDS = 40
 PILOTS = 40
@@ -135,7 +135,7 @@ def whole(_: slice) -> None:
     pair, rng, (n1, n2) = Pair.of(spec.model), np.random.default_rng(0), spec.ratio
     points = pair.sample(n1, n2, rng)
     log_ratio, source = pair.log_ratio(points), GraphSource(points, "euclidean", Work.start())
-    graph, pi = source.graph(spec.test), x_chances(log_ratio, n1)
+    graph, pi = source.graph(spec.test.graph), x_chances(log_ratio, n1)
     labels = (redraw_labels(log_ratio, n1, 100, rng) for _ in range(20))
     rejections = [p_values(source, is_x, spec.test, Work()) <= 0.15 for is_x in labels]
     excess = (pi - pi.mean())[np.argsort(graph.node_of_row)]

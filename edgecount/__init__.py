@@ -6,13 +6,13 @@ The functions load on first use, so that reading options and results does not im
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from edgecount.errors import Cancelled, EdgecountError, InvalidInput
+from edgecount.base.errors import Cancelled, EdgecountError, InvalidInput
 from edgecount.version import __version__
 
 if TYPE_CHECKING:
     from edgecount.graphs.api import knn_graph, mst_graph
     from edgecount.power.api import predict_power, simulate
-    from edgecount.samples.files import read_table
+    from edgecount.tables.read.files import read_table
     from edgecount.two_sample import two_sample_test
 
 __all__ = [
@@ -32,7 +32,7 @@ _HOMES = {
     "knn_graph": "graphs.api",
     "mst_graph": "graphs.api",
     "predict_power": "power.api",
-    "read_table": "samples.files",
+    "read_table": "tables.read.files",
     "simulate": "power.api",
     "two_sample_test": "two_sample",
 }

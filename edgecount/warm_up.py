@@ -3,16 +3,19 @@
 import numpy as np
 
 from edgecount.graphs import warm_up as graphs
-from edgecount.power import warm_up as power
-from edgecount.samples import warm as samples
-from edgecount.samples.table import Column, Table
+from edgecount.points.scaling import scale_columns
+from edgecount.power.api import predict_power
+from edgecount.tables.table import Column, Table
 from edgecount.two_sample import two_sample_test
 
 
 def warm_up() -> None:
-    for package in (graphs, samples, power):
-        package.warm_up()
+    """This never runs polars, whose threads would not survive a fork."""
+    graphs.warm_up()
+    model = {"family": "normal_scale", "dimension": 3, "theta1": [1], "theta2": [1.5]}
+    predict_power(model=model, n1=10, n2=10, precision=0.25, threads=1)
     points = np.random.default_rng(0).normal(size=(80, 3))
+    scale_columns(points, "rank")
     for rows in (points, points.round()):
         two_sample_test(rows[:40], rows[40:], threads=1)
     two_sample_test(points[:40, 0], points[40:, 0], statistic="mann_whitney", threads=1)

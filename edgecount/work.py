@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
-from edgecount.errors import InvalidInput
+from edgecount.base.errors import InvalidInput
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

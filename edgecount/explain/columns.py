@@ -11,14 +11,15 @@ from functools import partial
 
 import numpy as np
 
-from edgecount.arrays import Floats, Longs
+from edgecount.base.arrays import Longs
+from edgecount.calibration.multiplicity import holm
 from edgecount.explain import wording
-from edgecount.explain.levels import count_levels, study_levels
-from edgecount.explain.margins import Margins, study_margins
-from edgecount.explain.pairs import study_pairs
+from edgecount.explain.category_columns import count_levels, study_levels
+from edgecount.explain.correlations import study_pairs
+from edgecount.explain.numeric_columns import Margins, study_margins
 from edgecount.explain.results import Change, ColumnDifference, LoneCategory
-from edgecount.explain.scores import Shuffle, plan_shuffle, two_sided_p
-from edgecount.samples.pooled import Pooled, Source
+from edgecount.explain.score_tests import Shuffle, plan_shuffle, two_sided_p
+from edgecount.points.pooled import Pooled, Source
 from edgecount.work import Work, spans
 
 _LISTED = 100
@@ -43,24 +44,6 @@ class _Evidence:
     partner: str | None = None
 
 
-def cells_at(source: Source, rows: Longs, columns: Longs) -> Floats:
-    """The values of some compared columns, one per line. Missing cells are infinite."""
-    positions = source.positions[columns]
-    lines = np.empty((len(columns), len(rows)))
-    start = 0
-    for piece in source.pieces:
-        inside = np.flatnonzero((rows >= start) & (rows < start + len(piece)))
-        if len(inside):
-            # The rows come sample by sample, except in a view.
-            run = inside[-1] - inside[0] + 1 == len(inside)
-            where = slice(inside[0], inside[-1] + 1) if run else inside
-            lines[:, where] = piece[rows[where] - start, positions[:, None]]
-        start += len(piece)
-    if (rounded := source.rounded[columns]).any():
-        lines[rounded] = lines[rounded].astype(np.float32)
-    return np.fmin(lines, np.inf, out=lines)
-
-
 def rank_columns(
     pooled: Pooled, samples: list[Longs], alpha: float, work: Work
 ) -> tuple[list[ColumnDifference], int]:
@@ -72,9 +55,9 @@ def rank_columns(
     numeric, paired = study.numbers(work)
     own = sorted(numeric + study.categories(), key=_strength)
     share = 1 - _PAIR_SHARE if paired else 1.0
-    floor = 0.0
-    for place, evidence in enumerate(own):
-        floor = evidence.p_value = max(floor, evidence.p_value * (len(own) - place) / share)
+    adjusted = holm(np.array([evidence.p_value for evidence in own]), share)
+    for evidence, p_value in zip(own, adjusted.tolist(), strict=True):
+        evidence.p_value = p_value
     best: dict[int, _Evidence] = {}
     for evidence in sorted(own + paired, key=_strength):
         best.setdefault(evidence.column, evidence)
@@ -110,7 +93,7 @@ class _Study:
         found = []
         for j, column in enumerate(self.source.columns):
             if column.labels:
-                codes = cells_at(self.source, self.rows, np.array([j]))[0]
+                codes = self.source.cells(self.rows, np.array([j]))[0]
                 level = study_levels(codes, len(column.labels), self.shuffle)
                 label = (*column.labels[level.code : level.code + 1], None)[0]
                 change: Change = "missing" if label is None else "category"
@@ -127,7 +110,7 @@ class _Study:
             return [], []
 
         def study(span: tuple[int, int]) -> Margins:
-            lines = cells_at(self.source, self.rows, columns[span[0] : span[1]])
+            lines = self.source.cells(self.rows, columns[span[0] : span[1]])
             return study_margins(lines, self.shuffle)
 
         parts = work.map(study, spans(len(columns), max(8, _CELLS_PER_TASK // len(self.rows))))
@@ -194,9 +177,9 @@ def lone_categories(pooled: Pooled) -> list[LoneCategory]:
     source, names, found = pooled.source, pooled.group_names, []
     if source is None:
         return []
-    for position, column in zip(source.positions, source.columns, strict=True):
+    for j, column in enumerate(source.columns):
         if column.labels:
-            codes = np.concatenate([piece[:, position] for piece in source.pieces], dtype=float)
+            codes = source.cells(np.arange(len(pooled.points)), np.array([j]))[0]
             groups = pooled.group_of_row.astype(np.int64)
             counts = count_levels(codes, groups, len(column.labels), len(names))[:-1]
             totals = counts.sum(axis=1)

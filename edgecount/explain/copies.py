@@ -9,10 +9,10 @@ a binomial test, and Bonferroni joins these.
 import numpy as np
 from scipy.special import bdtrc
 
-from edgecount.arrays import Longs
-from edgecount.explain.nodes import Nodes, row_number
+from edgecount.base.arrays import Longs
+from edgecount.explain.nodes import Nodes
 from edgecount.explain.results import ClosePair, CopyCheck
-from edgecount.samples.pooled import Pooled
+from edgecount.points.pooled import Pooled
 
 _LEVEL = 0.01
 _FEWEST_PAIRS = 12
@@ -47,11 +47,11 @@ def check_copies(pooled: Pooled, nodes: Nodes, sizes: list[int], alpha: float) -
         int(across[best]),
         float(tried[best] * chance),
         pooled.summary.shared_rows,
-        _closest(pooled, nodes, near, sizes[0]) if suspected else [],
+        _closest(pooled, nodes, near) if suspected else [],
     )
 
 
-def _closest(pooled: Pooled, nodes: Nodes, near: Longs, n1: int) -> list[ClosePair]:
+def _closest(pooled: Pooled, nodes: Nodes, near: Longs) -> list[ClosePair]:
     groups, names = pooled.group_of_row, pooled.group_names
     pairs = []
     mixed = np.flatnonzero(nodes.members.max(axis=0) < nodes.graph.counts)[:_LISTED]
@@ -67,9 +67,9 @@ def _closest(pooled: Pooled, nodes: Nodes, near: Longs, n1: int) -> list[ClosePa
         a, b = sorted(both, key=lambda row: groups[row])
         ends = (
             names[groups[a]],
-            row_number(pooled, a, n1),
+            int(pooled.row_numbers[a]),
             names[groups[b]],
-            row_number(pooled, b, n1),
+            int(pooled.row_numbers[b]),
         )
         listed.append(ClosePair(*ends, gap))
     return listed

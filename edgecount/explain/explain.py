@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from edgecount.arrays import Longs
+from edgecount.base.arrays import Longs
 from edgecount.explain.columns import lone_categories, rank_columns
 from edgecount.explain.copies import check_copies
 from edgecount.explain.nodes import study_nodes
@@ -13,21 +13,21 @@ from edgecount.explain.regions import local_cluster, spread_out, study_regions, 
 from edgecount.explain.results import ColumnDifference, Explanation, Pattern
 from edgecount.explain.view import draw_view
 from edgecount.explain.wording import sentence
-from edgecount.graphs.distinct import row_hashes
 from edgecount.graphs.graph import Graph
-from edgecount.inference.edge_test import RowLayout
-from edgecount.options import TestOptions
-from edgecount.results import TestResult
-from edgecount.samples.pooled import Pooled
+from edgecount.kernels.hashing import row_hashes
+from edgecount.points.pooled import Pooled
+from edgecount.statistics.catalogue import STATISTICS
+from edgecount.statistics.options import TestOptions
+from edgecount.statistics.row_layout import RowLayout
+from edgecount.verdict.finding import Finding
 from edgecount.work import Work
 
 _RANKED_ROWS = 1 << 16
 """Columns are ranked on at most this many independent rows of each sample."""
 
 
-def explain(
-    pooled: Pooled, graph: Graph | None, result: TestResult, options: TestOptions, work: Work
-) -> Explanation:
+def explain(pooled: Pooled, result: Finding, options: TestOptions, work: Work) -> Explanation:
+    graph = result.graph
     samples = _rows_by_content(pooled, graph)
     sizes = [len(rows) for rows in samples]
     ranked = samples if pooled.units else [spread_out(rows, _RANKED_ROWS) for rows in samples]
@@ -35,10 +35,10 @@ def explain(
     nodes = copies = cluster = None
     rows = []
     if graph is not None:
-        nodes = study_nodes(pooled, graph, sorted_lists=options.kind == "knn")
+        nodes = study_nodes(pooled, graph, sorted_lists=options.graph_kind.directed)
         copies = check_copies(pooled, nodes, sizes, options.alpha)
         regions = study_regions(nodes)
-        rows = top_rows(pooled, nodes, regions, sizes[0])
+        rows = top_rows(pooled, nodes, regions)
         work.report(0.9)
         plain_cause = significant and ranking[0].change in ("category", "missing")
         if result.reject and not plain_cause:
@@ -64,7 +64,7 @@ def _rows_by_content(pooled: Pooled, graph: Graph | None) -> list[Longs]:
     return [order[groups == group].astype(np.int64) for group in range(len(pooled.group_names))]
 
 
-def _pattern(result: TestResult, significant: list[ColumnDifference]) -> Pattern:
+def _pattern(result: Finding, significant: list[ColumnDifference]) -> Pattern:
     """What the leading columns show, or else what the statistic that fired responds to."""
     if not result.reject:
         return "none"
@@ -77,8 +77,8 @@ def _pattern(result: TestResult, significant: list[ColumnDifference]) -> Pattern
     if result.adaptive is not None:
         sees = result.adaptive.fired.sees
         return "shape" if sees == "local" else sees
-    if result.settings.statistic == "likelihood_ratio" or "depth" in result.settings.statistic:
-        return "spread"
+    if sees_only := STATISTICS[result.settings.statistic].sees:
+        return sees_only
     weighted, difference = map(result.statistics.get, ("weighted", "difference"))
     if weighted and difference and abs(difference.z or 0) > (weighted.z or 0):
         return "spread"

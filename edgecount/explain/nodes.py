@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgecount.arrays import Floats, Indices, Longs
+from edgecount.base.arrays import Floats, Indices, Longs
 from edgecount.graphs.graph import Graph
-from edgecount.jit import compiled, kernel
-from edgecount.samples.pooled import Pooled
+from edgecount.kernels.jit import compiled, kernel
+from edgecount.points.pooled import Pooled
 
 _EUCLIDEAN, _MANHATTAN, _COSINE, _GIVEN = range(4)
 _CODES = {"euclidean": _EUCLIDEAN, "manhattan": _MANHATTAN, "cosine": _COSINE, "given": _GIVEN}
@@ -37,12 +37,6 @@ def study_nodes(pooled: Pooled, graph: Graph, *, sorted_lists: bool) -> Nodes:
     nearest, gaps = _nearest(pooled.points, first_row, graph.start, graph.target, limit, code)
     gap = np.sqrt(gaps[:, 0]) if code == _EUCLIDEAN else gaps[:, 0]
     return Nodes(graph, members, first_row, nearest, gap)
-
-
-def row_number(pooled: Pooled, row: int, n1: int) -> int:
-    """Where the caller had this pooled row."""
-    numbers = pooled.source.row_numbers if pooled.source else None
-    return int(row - n1 * (row >= n1) if numbers is None else numbers[row])
 
 
 @kernel

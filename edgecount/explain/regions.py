@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgecount.arrays import Floats, Longs
-from edgecount.explain.nodes import Nodes, row_number
+from edgecount.base.arrays import Floats, Longs
+from edgecount.explain.nodes import Nodes
 from edgecount.explain.results import RowDifference
-from edgecount.inference.sums import adjacent_sums
-from edgecount.samples.pooled import Pooled
+from edgecount.graphs.sums import adjacent_sums
+from edgecount.points.pooled import Pooled
 
 _LISTED = 25
 _PROBE = 128
@@ -40,7 +40,7 @@ def study_regions(nodes: Nodes) -> Regions:
     return Regions(shares, overall, excess)
 
 
-def top_rows(pooled: Pooled, nodes: Nodes, regions: Regions, n1: int) -> list[RowDifference]:
+def top_rows(pooled: Pooled, nodes: Nodes, regions: Regions) -> list[RowDifference]:
     groups, node_of_row = pooled.group_of_row, nodes.graph.node_of_row
     excess = regions.excess[groups, node_of_row]
     cut = max(np.partition(excess, -min(_LISTED, len(excess)))[-min(_LISTED, len(excess))], 1e-9)
@@ -49,8 +49,10 @@ def top_rows(pooled: Pooled, nodes: Nodes, regions: Regions, n1: int) -> list[Ro
     shares = np.clip(regions.shares[groups[rows], node_of_row[rows]], 0, 1).round(4).tolist()
     overall = regions.overall.tolist()
     return [
-        RowDifference(pooled.group_names[group], row_number(pooled, row, n1), share, overall[group])
-        for row, group, share in zip(rows.tolist(), groups[rows].tolist(), shares, strict=True)
+        RowDifference(pooled.group_names[group], row, share, overall[group])
+        for row, group, share in zip(
+            pooled.row_numbers[rows].tolist(), groups[rows].tolist(), shares, strict=True
+        )
     ]
 
 

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from edgecount.arrays import Floats, Longs
-from edgecount.explain.columns import cells_at
+from edgecount.base.arrays import Floats, Longs
 from edgecount.explain.nodes import Nodes
 from edgecount.explain.regions import spread_out
 from edgecount.explain.results import ColumnDifference, View
-from edgecount.samples.pooled import Pooled
+from edgecount.points.pooled import Pooled
 
 _POINTS = 360
 _FEW_COLUMNS = 4
@@ -60,7 +59,7 @@ def _named_axes(
     names = [column.name for column in ranking if column.name in numeric][:2]
     if len(names) < min(2, len(source.columns)) or not names or ranking[0].name not in names:
         return None
-    lines = cells_at(source, rows, np.array([numeric[name] for name in names]))
+    lines = source.cells(rows, np.array([numeric[name] for name in names]))
     for line in lines if np.isinf(lines).any() else ():
         present = np.sort(line[np.isfinite(line)])
         line[np.isinf(line)] = present[len(present) // 2] if len(present) else 0.0

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgecount.arrays import Floats, Longs
+from edgecount.base.arrays import Floats, Longs
 from edgecount.explain.results import Change, ColumnDifference, CopyCheck, Pattern
-from edgecount.results import TestResult
-from edgecount.samples.table import Column, label_of, quoted
+from edgecount.tables.table import Column, label_of, quoted
+from edgecount.verdict.finding import Finding
 
 _LOOKS: dict[Pattern, str] = {
     "shift": "a shift",
@@ -74,7 +74,7 @@ def short_names(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def sentence(
-    result: TestResult,
+    result: Finding,
     pattern: Pattern,
     cluster_in: str | None,
     ranking: list[ColumnDifference],

@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edgecount.arrays import Floats, Indices, Longs
-from edgecount.errors import InvalidInput
+from edgecount.base.arrays import Floats, Indices, Longs
+from edgecount.base.errors import InvalidInput
+from edgecount.base.options import Options
+from edgecount.graphs.algorithms.neighbours import check_k
+from edgecount.graphs.algorithms.spanning_trees import grow_trees
 from edgecount.graphs.distinct import Distinct, row_spans
-from edgecount.graphs.engines import search_all
-from edgecount.graphs.graph import Search
+from edgecount.graphs.graph import Engine, Search
 from edgecount.graphs.metrics import METRIC_CODES, in_units_of, separation
-from edgecount.graphs.neighbours import check_k
-from edgecount.graphs.simd import entry, prefetch, signed
-from edgecount.graphs.trees import grow_trees
-from edgecount.options import Engine, Metric, Options
-from edgecount.samples.validate import as_matrix
+from edgecount.graphs.search.engines import search_all
+from edgecount.kernels.jit import entry, signed
+from edgecount.kernels.simd import prefetch
+from edgecount.points.options import Metric
+from edgecount.tables.convert import as_matrix
 from edgecount.work import Progress, Work
 
 

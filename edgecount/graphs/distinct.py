@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgecount.arrays import Floats, Indices, Longs, Words
-from edgecount.graphs.graph import Distance
-from edgecount.graphs.metrics import DROPPED_BITS, coarse_bits, read_only, scramble, unit_vectors
-from edgecount.graphs.simd import entry, inlined
+from edgecount.base.arrays import Floats, Indices, Longs, read_only
+from edgecount.graphs.metrics import DROPPED_BITS, unit_vectors
+from edgecount.kernels.hashing import coarse_bits, hash_rows, scramble
+from edgecount.kernels.jit import entry, inlined
+from edgecount.points.options import Distance
 from edgecount.work import Work, spans
 
 _CELLS_AT_ONCE = 1 << 18
@@ -65,7 +66,7 @@ def merge_rows(points: Floats, distance: Distance, work: Work) -> Merged:
         keys = _profiles(points, work)
     else:
         keys = np.empty(rows, np.int64)
-        work.map(lambda span: _hash_rows(points, dropped, keys, *span), row_spans(points))
+        work.map(lambda span: hash_rows(points, dropped, keys, *span), row_spans(points))
     row_mask = (1 << rows.bit_length()) - 1
     _tag(keys, row_mask)
     keys.sort()
@@ -103,15 +104,8 @@ def _profiles(distances: Floats, work: Work) -> Longs:
             break
         landmark = distances[order[alike.argmax()]]
         views = np.column_stack([landmark, colours >> 12])
-        _hash_rows(read_only(views), 0, colours, 0, len(colours))
+        hash_rows(read_only(views), 0, colours, 0, len(colours))
     return colours
-
-
-def row_hashes(points: Floats) -> Words:
-    """Equal rows get equal hashes."""
-    keys = np.empty(len(points), np.int64)
-    _hash_rows(read_only(points), 0, keys, 0, len(keys))
-    return keys.view(np.uint64)
 
 
 def _refine(distances: Floats, colours: Longs, begin: int, end: int) -> Longs:
@@ -127,16 +121,6 @@ def _hash_multisets(distances: Floats, colours: Longs, refined: Longs) -> None:
         for column in range(len(colours)):
             total += scramble(coarse_bits(distances[row, column], 0) ^ colours[column])
         refined[row] = total
-
-
-@entry
-def _hash_rows(points: Floats, dropped: int, keys: Longs, begin: int, end: int) -> None:
-    for row in range(begin, end):
-        total = 0
-        for column in range(points.shape[1]):
-            salt = (column + 1) * 0x1E3779B97F4A7C15
-            total += scramble(coarse_bits(points[row, column], dropped) + salt)
-        keys[row] = total
 
 
 @entry

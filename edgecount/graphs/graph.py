@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from edgecount.arrays import Floats, Indices, Longs
+from edgecount.base.arrays import Floats, Indices, Longs
 
-Distance = Literal["euclidean", "manhattan", "cosine", "given"]
-"""A metric on points, or `given` when the matrix holds the distances themselves."""
+Engine = Literal["auto", "exact", "hnsw"]
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ import math
 
 import numpy as np
 
-from edgecount.arrays import Floats, Indices
-from edgecount.errors import InvalidInput
-from edgecount.graphs.graph import Distance
-from edgecount.graphs.simd import entry, inlined, inner, signed
-from edgecount.graphs.tiles import sum_of_gaps, sum_of_squares
+from edgecount.base.arrays import Floats, Indices, read_only
+from edgecount.base.errors import InvalidInput
+from edgecount.kernels.distance_tiles import sum_of_gaps, sum_of_squares
+from edgecount.kernels.hashing import coarse_bits
+from edgecount.kernels.jit import entry, inlined, inner
+from edgecount.points.options import Distance
 
 EUCLIDEAN, MANHATTAN, GIVEN = range(3)
 METRIC_CODES = {"euclidean": EUCLIDEAN, "cosine": EUCLIDEAN, "manhattan": MANHATTAN, "given": GIVEN}
@@ -20,13 +21,6 @@ METRIC_CODES = {"euclidean": EUCLIDEAN, "cosine": EUCLIDEAN, "manhattan": MANHAT
 DROPPED_BITS = 16
 """Of a float64's 52, so that distances which differ only by rounding are equal."""
 LONGEST = float(np.finfo(np.float64).max)
-
-
-def read_only(points: Floats) -> Floats:
-    """One array type for the caller's data, writable or not, so that kernels compile once."""
-    view = np.ascontiguousarray(points, dtype=np.float64).view()
-    view.flags.writeable = False
-    return view
 
 
 @inlined
@@ -64,26 +58,10 @@ def _rescaled(points: Floats, u: int, v: int, unit: float) -> float:
 
 
 @inlined
-def coarse_bits(value: float, dropped: int) -> int:
-    """The bits of a float64, rounded to a multiple of 2^dropped."""
-    bits = np.float64(value + 0.0).view(np.int64)
-    return int((bits + ((1 << dropped) >> 1)) >> dropped << dropped)
-
-
-@inlined
 def tie_key(length: float, horizon: float) -> float:
     """The length as edges are ranked by it: rounded below `horizon`, which is a power of two."""
     coarse = np.int64(coarse_bits(length, DROPPED_BITS)).view(np.float64)
     return float(coarse) if length < horizon else length
-
-
-@inlined
-def scramble(word: int) -> int:
-    """A one-to-one mix of 64 bits: SplitMix64's output function."""
-    mixed = np.uint64(word)
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return signed(mixed ^ (mixed >> np.uint64(31)))
 
 
 def unit_vectors(points: Floats) -> Floats:

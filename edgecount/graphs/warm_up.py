@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from edgecount.graphs.algorithms.neighbours import find_neighbours
 from edgecount.graphs.api import knn_graph, mst_graph
 from edgecount.graphs.metrics import distances_from
-from edgecount.graphs.neighbours import find_neighbours
 from edgecount.work import Work
 
 

@@ -1,26 +1,59 @@
 """The library's two entry points for power."""
 
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
-from edgecount.blas import one_blas_thread
-from edgecount.options import Options
+from edgecount.base.options import Options
+from edgecount.design.options import SampleOptions
+from edgecount.kernels.blas import one_blas_thread
+from edgecount.points.pool import pool_samples
 from edgecount.power.chunks import Plan, summarise
-from edgecount.power.pilot import predict_from_pilot
-from edgecount.power.predict import predict_from_model
+from edgecount.power.models.spec import ModelSpec
+from edgecount.power.pilot.from_pilot import predict_from_pilot
+from edgecount.power.predict.from_model import predict_from_model
 from edgecount.power.results import PowerResult, SimulationResult
 from edgecount.power.simulation import run_chunk
 from edgecount.power.spec import (
     MAX_POWER_SECONDS,
     MAX_SIMULATION_SECONDS,
+    CurveSpec,
+    Grid,
     PowerSpec,
     SimulationSpec,
 )
-from edgecount.samples.options import SampleOptions
-from edgecount.samples.pool import pool_samples
+from edgecount.statistics.options import TestOptions
 from edgecount.work import Progress, Work
 
 Spec = TypeVar("Spec", bound=Options)
+
+
+class PowerKeywords(TypedDict, total=False):
+    """The fields of `PowerSpec`."""
+
+    model: ModelSpec | Mapping[str, Any] | None
+    n1: int | None
+    n2: int | None
+    test: TestOptions | Mapping[str, Any]
+    precision: float
+    target_power: float | None
+    solve_for: Literal["sample_size", "effect"] | None
+    max_rows: int | None
+    curves: Sequence[CurveSpec | Mapping[str, Any]]
+    seed: int
+
+
+class SimulationKeywords(TypedDict, total=False):
+    """The fields of `SimulationSpec`."""
+
+    model: ModelSpec | Mapping[str, Any]
+    n1: int
+    n2: int
+    tests: Sequence[TestOptions | Mapping[str, Any]]
+    replications: int
+    grid: Grid | Mapping[str, Any]
+    method: Literal["plain", "conditional"]
+    sizes: Literal["fixed", "poissonized"]
+    seed: int
 
 
 @one_blas_thread()
@@ -34,7 +67,7 @@ def predict_power(
     threads: int | None = None,
     progress: Progress | None = None,
     max_seconds: float = MAX_POWER_SECONDS,
-    **fields: Any,
+    **fields: Unpack[PowerKeywords],
 ) -> PowerResult:
     """The chance that a test rejects, under a model or as pilot samples suggest.
 
@@ -61,6 +94,7 @@ def predict_power(
             options=_read(SampleOptions, samples, {}),
             metric=chosen.test.metric,
             scale=chosen.test.scale,
+            relabels=chosen.test.relabels,
             work=work.part(0, 0.05),
         )
         result = predict_from_pilot(chosen, pooled, work.part(0.05, 1))
@@ -74,7 +108,7 @@ def simulate(
     threads: int | None = None,
     progress: Progress | None = None,
     max_seconds: float = MAX_SIMULATION_SECONDS,
-    **fields: Any,
+    **fields: Unpack[SimulationKeywords],
 ) -> SimulationResult:
     """The power of several tests over a grid, by simulation.
 
@@ -95,7 +129,9 @@ def simulate(
     return summarise(chosen, finished)
 
 
-def _read(kind: type[Spec], spec: Spec | Mapping[str, Any] | None, fields: dict[str, Any]) -> Spec:
+def _read(
+    kind: type[Spec], spec: Spec | Mapping[str, Any] | None, fields: Mapping[str, Any]
+) -> Spec:
     if isinstance(spec, kind) and not fields:
         return spec
-    return kind.parse(dict(spec or {}) | fields)
+    return kind.parse({**dict(spec or {}), **fields})

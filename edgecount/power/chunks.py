@@ -13,8 +13,8 @@ from typing import Any, TypedDict
 from edgecount.power.cost import method_for
 from edgecount.power.names import name_tests
 from edgecount.power.results import SimulationCell, SimulationResult
+from edgecount.power.simulate.tally import Tally
 from edgecount.power.spec import SimulationSpec
-from edgecount.power.tally import Tally
 
 CHUNK_SECONDS = 1.0
 
@@ -44,7 +44,7 @@ class Plan:
 
     def __init__(self, spec: SimulationSpec) -> None:
         self._replications = spec.replications
-        self._costs = [spec.seconds_per_replication(point.design) for point in spec.points]
+        self._costs = [spec.seconds_per_replication(point.scenario) for point in spec.points]
         self._counts = [
             min(math.ceil(spec.replications * cost / CHUNK_SECONDS), spec.replications)
             for cost in self._costs
@@ -90,7 +90,7 @@ def summarise(spec: SimulationSpec, finished: Iterable[ChunkResult]) -> Simulati
 
 def _cell(spec: SimulationSpec, chunks: list[ChunkResult], index: int, name: str) -> SimulationCell:
     point, test = spec.points[chunks[0]["point"]], spec.tests[index]
-    design = point.design
+    scenario = point.scenario
     tally = sum((Tally(**chunk["tallies"][index]) for chunk in chunks), Tally())
     prediction = sum((Tally(**chunk["predictions"][index]) for chunk in chunks), Tally())
     return SimulationCell(
@@ -99,15 +99,15 @@ def _cell(spec: SimulationSpec, chunks: list[ChunkResult], index: int, name: str
         test=name,
         test_index=index,
         point_index=chunks[0]["point"],
-        n1=design.n1,
-        n2=design.n2,
-        dimension=design.model.dimension,
+        n1=scenario.n1,
+        n2=scenario.n2,
+        dimension=scenario.model.dimension,
         effect=point.effect,
         h=point.h,
         b=point.b,
-        theta2=design.model.theta2 or design.model.theta1,
+        theta2=scenario.model.theta2 or scenario.model.theta1,
         alpha=test.alpha,
-        method="plain" if spec.method == "plain" else method_for(test, *design.shape),
+        method="plain" if spec.method == "plain" else method_for(test, *scenario.shape),
         replications=tally.draws,
         predicted_power=prediction.power if prediction.draws else None,
         limit_power=chunks[0]["limits"][index],

@@ -1,22 +1,19 @@
 """Short names for tests, for tables, legends and messages."""
 
 from collections.abc import Sequence
-from typing import get_args
 
-from edgecount.options import EdgeStatistic, TestOptions
+from edgecount.statistics.options import TestOptions
 
 _DETAILS = ("metric", "scale", "calibration", "permutations", "alpha")
 
 
 def name_test(test: TestOptions) -> str:
-    statistic = test.chosen_statistic
-    if statistic not in get_args(EdgeStatistic):
-        return statistic
-    if test.kind == "knn":
-        return f"{statistic} {test.graph.k or 'K'}-NN"
-    if test.kind == "mst":
-        return f"{statistic} {test.graph.k or 1}-MST"
-    return f"{statistic} {test.kind}"
+    kind = test.graph_kind
+    if test.statistic_kind.edge is None:
+        return test.chosen_statistic
+    return (
+        f"{test.chosen_statistic} {kind.scales.label(test.graph.k) if kind.scales else kind.name}"
+    )
 
 
 def name_tests(tests: Sequence[TestOptions]) -> list[str]:

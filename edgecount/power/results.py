@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from edgecount.notice import Notice
+from edgecount.base.notice import Notice
 from edgecount.power.cost import Method
 
 Direction = Literal["good", "bad", "degenerate"]

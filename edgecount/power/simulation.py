@@ -2,16 +2,16 @@
 
 from dataclasses import asdict
 
-from edgecount.blas import one_blas_thread
-from edgecount.options import TestOptions
+from edgecount.kernels.blas import one_blas_thread
 from edgecount.power.chunks import ChunkResult, Plan
 from edgecount.power.cost import Method, method_for
-from edgecount.power.dataset import DataSet, stream
-from edgecount.power.families.pair import Pair
-from edgecount.power.spec import Design, SimulationSpec, fits
-from edgecount.power.tally import Tally
+from edgecount.power.models.pair import Pair
+from edgecount.power.simulate.dataset import DataSet, stream
+from edgecount.power.simulate.tally import Tally
+from edgecount.power.simulate.threads import work_through
+from edgecount.power.spec import Scenario, SimulationSpec, fits
 from edgecount.power.theory.limit import limit_of
-from edgecount.power.threads import work_through
+from edgecount.statistics.options import TestOptions
 from edgecount.work import Work
 
 PREDICTED_FROM = 24
@@ -21,12 +21,12 @@ PREDICTED_FROM = 24
 @one_blas_thread()
 def run_chunk(spec: SimulationSpec, index: int, work: Work) -> ChunkResult:
     chunk = Plan(spec)[index]
-    design = spec.points[chunk.point].design
-    pair = Pair.of(design.model)
+    scenario = spec.points[chunk.point].scenario
+    pair = Pair.of(scenario.model)
     outcomes = work_through(
         lambda number, inner: _replicate(spec, pair, chunk.point, number, inner),
         range(chunk.first, chunk.stop),
-        spec.seconds_per_replication(design),
+        spec.seconds_per_replication(scenario),
         work,
     )
     totals = [asdict(sum(column, Tally())) for column in zip(*outcomes, strict=True)]
@@ -35,7 +35,7 @@ def run_chunk(spec: SimulationSpec, index: int, work: Work) -> ChunkResult:
         first=chunk.first,
         tallies=totals[: len(spec.tests)],
         predictions=totals[len(spec.tests) :],
-        limits=[None if chunk.first else _limit_power(design, test) for test in spec.tests],
+        limits=[None if chunk.first else _limit_power(scenario, test) for test in spec.tests],
     )
 
 
@@ -43,10 +43,12 @@ def _replicate(
     spec: SimulationSpec, pair: Pair, point: int, number: int, work: Work
 ) -> list[Tally]:
     """Each test's outcome, and then each test's prediction."""
-    design, key = spec.points[point].design, [spec.seed, point, number]
-    n1, n2 = _poisson_sizes(spec, design, key) if spec.sizes != "fixed" else (design.n1, design.n2)
+    scenario, key = spec.points[point].scenario, [spec.seed, point, number]
+    n1, n2 = (
+        _poisson_sizes(spec, scenario, key) if spec.sizes != "fixed" else (scenario.n1, scenario.n2)
+    )
     data = DataSet(pair, n1, n2, spec.tests, key, work)
-    methods: list[Method] = [method_for(test, *design.shape) for test in spec.tests]
+    methods: list[Method] = [method_for(test, *scenario.shape) for test in spec.tests]
     nothing = [Tally()] * len(spec.tests)
     if spec.method == "conditional":
         return [*map(data.power, spec.tests, methods), *nothing]
@@ -58,19 +60,19 @@ def _replicate(
     return [*outcomes, *map(data.power, spec.tests, methods)]
 
 
-def _poisson_sizes(spec: SimulationSpec, design: Design, key: list[int]) -> tuple[int, int]:
+def _poisson_sizes(spec: SimulationSpec, scenario: Scenario, key: list[int]) -> tuple[int, int]:
     """Sizes that some test cannot take are drawn again."""
     rng = stream(key, 5)
     while True:
-        n1, n2 = rng.poisson([design.n1, design.n2]).tolist()
-        if min(n1, n2) >= 2 and all(fits(t, n1, n2, design.model.dimension) for t in spec.tests):
+        n1, n2 = rng.poisson([scenario.n1, scenario.n2]).tolist()
+        if min(n1, n2) >= 2 and all(fits(t, n1, n2, scenario.model.dimension) for t in spec.tests):
             return n1, n2
 
 
-def _limit_power(design: Design, test: TestOptions) -> float | None:
+def _limit_power(scenario: Scenario, test: TestOptions) -> float | None:
     """The tests condition on the sizes, so the fixed-size limit holds for Poisson sizes too."""
-    if test.kind != "knn" or test.chosen_statistic not in ("directed", "original"):
+    if not test.graph_kind.directed or test.chosen_statistic not in ("directed", "original"):
         return None
-    limit = limit_of(design, test)
+    limit = limit_of(scenario, test)
     theory = limit.directed if test.chosen_statistic == "directed" else limit.symmetrised
     return None if theory is None else theory.fixed.two_term_power

@@ -8,10 +8,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from edgecount.errors import InvalidInput
-from edgecount.options import MAX_NEIGHBOURS, Options, Seed, TestOptions
-from edgecount.power.cost import draw_seconds, method_for, refuse_cost, uses_graph
-from edgecount.power.model import Dimension, ModelSpec, Number
+from edgecount.base.errors import InvalidInput
+from edgecount.base.options import Options, Seed
+from edgecount.graphs.options import MAX_NEIGHBOURS
+from edgecount.power.cost import draw_seconds, method_for, refuse_cost
+from edgecount.power.models.spec import Dimension, ModelSpec, Number
+from edgecount.statistics.options import TestOptions
 
 MAX_ROWS = 10_000_000
 MAX_VALUES = 100_000_000
@@ -29,7 +31,7 @@ Exponent = Annotated[float, Field(ge=0, le=10, strict=True)]
 
 
 @dataclass(frozen=True)
-class Design:
+class Scenario:
     """A model and the sizes to draw from it."""
 
     model: ModelSpec
@@ -57,7 +59,7 @@ def check_sizes(test: TestOptions, n1: int, n2: int, dimension: int) -> None:
             f"{MAX_VALUES:,} values, so lower the sizes or the dimension"
         )
     test.check_size(n1, n2, dimension)
-    if uses_graph(test) and rows * test.k_for(rows) > MAX_EDGES:
+    if test.statistic_kind.uses_graph and rows * test.graph.k_for(rows) > MAX_EDGES:
         raise InvalidInput(f"the graph would have over {MAX_EDGES:,} edges; lower k or the sizes")
 
 
@@ -71,7 +73,7 @@ def fits(test: TestOptions, n1: int, n2: int, dimension: int) -> bool:
 
 def too_few_labellings(test: TestOptions, n1: int, n2: int) -> bool:
     """Whether even the most extreme relabelling has a p-value above alpha."""
-    permuted = test.calibration != "asymptotic"
+    permuted = test.relabels
     return permuted and min(n1, n2) < 20 and math.comb(n1 + n2, n1) * test.alpha < 1
 
 
@@ -91,7 +93,7 @@ class CurveSpec(Options):
         if self.over == "n":
             return sorted({max(round(rows * 2**step), 4) for step in (-2, -1, -0.5, 0, 0.5, 1, 2)})
         if self.over == "k":
-            return [1, 2, 4, 8, 16, 30] if test.kind == "knn" else [1, 2, 3, 5]
+            return list(scales.usual_ks) if (scales := test.graph_kind.scales) else []
         return [0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 2]
 
     @model_validator(mode="after")
@@ -184,7 +186,7 @@ class PowerSpec(Options):
             raise ValueError("solve_for and max_rows need a target_power, such as 0.8")
         if self.target_power is not None and self.target_power <= self.test.alpha:
             raise ValueError("target_power must be above alpha, which is reached with no data")
-        searched = uses_graph(self.test) and self.test.kind in ("knn", "mst")
+        searched = self.test.statistic_kind.uses_graph and self.test.graph_kind.scales
         if not searched and any(curve.over == "k" for curve in self.curves):
             raise ValueError("a curve over k needs a test on graph knn or mst")
         if self.model is not None:
@@ -240,7 +242,7 @@ class Grid(Options):
 
 @dataclass(frozen=True)
 class GridPoint:
-    design: Design
+    scenario: Scenario
     effect: float | None
     h: float | None
     b: float | None
@@ -271,13 +273,15 @@ class SimulationSpec(Options):
         axes = (grid.dimension, grid.n, grid.effect, grid.h, grid.b)
         return [self._point(*values) for values in itertools.product(*(a or [None] for a in axes))]
 
-    def seconds_per_replication(self, design: Design) -> float:
-        return draw_seconds(self.tests, *design.shape, plain=self.method == "plain")
+    def seconds_per_replication(self, scenario: Scenario) -> float:
+        return draw_seconds(self.tests, *scenario.shape, plain=self.method == "plain")
 
     @property
     def estimated_seconds(self) -> float:
         """A rough cost on one core."""
-        return self.replications * sum(self.seconds_per_replication(p.design) for p in self.points)
+        return self.replications * sum(
+            self.seconds_per_replication(p.scenario) for p in self.points
+        )
 
     def check_cost(self, max_seconds: float = MAX_SIMULATION_SECONDS) -> None:
         remedy = "lower replications or the sizes, or thin the grid"
@@ -293,17 +297,17 @@ class SimulationSpec(Options):
             model = model.changed(theta2=[theta + h * (n1 + n2) ** -b for theta in model.theta1])
         elif effect is not None:
             model = model.with_effect(effect)
-        return GridPoint(Design(model, n1, n2), effect, h, b)
+        return GridPoint(Scenario(model, n1, n2), effect, h, b)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.model.theta2 is None and self.grid.h is None:
             raise ValueError("give model.theta2, or h and b in the grid")
         try:
-            designs = [point.design for point in self.points]
+            scenarios = [point.scenario for point in self.points]
         except InvalidInput as error:
             raise ValueError(f"a grid point is outside the model: {error}") from None
-        for sizes in dict.fromkeys(one.shape for one in designs):
+        for sizes in dict.fromkeys(one.shape for one in scenarios):
             for test in self.tests:
                 check_sizes(test, *sizes)
         return self

@@ -7,12 +7,12 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
 
-from benchmarks.tables_levels import messy, with_ids
 from edgecount import two_sample_test
-from edgecount.explain import scores
-from edgecount.explain.margins import study_margins
-from edgecount.explain.pairs import study_pairs
-from edgecount.samples.pooled import Units
+from edgecount.design.units import Units
+from edgecount.explain import score_tests
+from edgecount.explain.correlations import study_pairs
+from edgecount.explain.numeric_columns import study_margins
+from tests.cases.nulls import messy, with_ids
 
 
 def normal(seed, n1=300, n2=200, width=6):
@@ -27,10 +27,10 @@ def explained(x, y, **options):
 def test_score_moments_equal_enumeration_with_units_in_strata():
     values = np.random.default_rng(0).exponential(size=11)
     unit_of_row = np.array([0, 0, 1, 2, 2, 3, 4, 4, 4, 5, 6])
-    units = Units(unit_of_row, np.array([0, 0, 1, 0, 0, 0, 1]), True)
-    shuffle = scores.plan_shuffle([np.arange(5), np.arange(5, 11)], units)
+    units = Units(unit_of_row, np.array([0, 0, 1, 0, 0, 0, 1]))
+    shuffle = score_tests.plan_shuffle([np.arange(5), np.arange(5, 11)], units)
     out = np.zeros((1, 2))
-    scores.test_scores(values, 0.0, shuffle, out)
+    score_tests.test_scores(values, 0.0, shuffle, out)
     totals = np.bincount(unit_of_row, values - values.mean())
     picks = itertools.product(itertools.combinations([0, 1, 3, 4, 5], 3), [2, 6])
     law = np.array([totals[[*free, paired]].sum() for free, paired in picks])
@@ -39,10 +39,12 @@ def test_score_moments_equal_enumeration_with_units_in_strata():
 
 def test_ranks_agree_with_scipy():
     x, y = (side.round(2) for side in normal(1, 61, 40, 2))
-    shuffle = scores.plan_shuffle([np.arange(61), np.arange(61, 101)], None)
+    shuffle = score_tests.plan_shuffle([np.arange(61), np.arange(61, 101)], None)
     margins = study_margins(np.vstack([x, y]).T.copy(), shuffle)
     wilcoxon = stats.mannwhitneyu(x[:, 0], y[:, 0], method="asymptotic", use_continuity=False)
-    assert scores.two_sided_p(margins.tests)[0, 0, 0] == pytest.approx(wilcoxon.pvalue, abs=0.01)
+    assert score_tests.two_sided_p(margins.tests)[0, 0, 0] == pytest.approx(
+        wilcoxon.pvalue, abs=0.01
+    )
     assert margins.quartiles[1, 1, :3] == pytest.approx(np.quantile(y[:, 1], [0.25, 0.5, 0.75]))
     correlations = study_pairs(margins.own_ranks, margins.steps, shuffle).correlations[0]
     assert correlations == pytest.approx([stats.spearmanr(side)[0] for side in (x, y)])
@@ -53,8 +55,10 @@ def test_a_rare_score_is_not_far_from_its_exact_tail(ones, hits):
     values = np.zeros(320)
     values[: ones - hits] = values[300 : 300 + hits] = 1
     out = np.zeros((1, 2))
-    scores.test_scores(values, 1.0, scores.plan_shuffle(np.split(np.arange(320), [300]), None), out)
-    assert scores.two_sided_p(out)[0] / 2 >= 0.8 * stats.hypergeom.sf(hits - 1, 320, ones, 20)
+    score_tests.test_scores(
+        values, 1.0, score_tests.plan_shuffle(np.split(np.arange(320), [300]), None), out
+    )
+    assert score_tests.two_sided_p(out)[0] / 2 >= 0.8 * stats.hypergeom.sf(hits - 1, 320, ones, 20)
 
 
 def shifted(y):

@@ -8,8 +8,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from edgecount import InvalidInput, knn_graph, mst_graph
-from edgecount.graphs import api, engines
-from edgecount.graphs.engines import is_approximate
+from edgecount.graphs import api
+from edgecount.graphs.search import engines
+from edgecount.graphs.search.engines import is_approximate
 from tests.graphs.naive import SHAPES, distance_matrix
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from edgecount.errors import Cancelled, InvalidInput
-from edgecount.graphs import index
-from edgecount.graphs.index import nearest_to_rows
-from edgecount.graphs.neighbours import find_neighbours
+from edgecount.base.errors import Cancelled, InvalidInput
+from edgecount.graphs.algorithms.neighbours import find_neighbours
+from edgecount.graphs.search import index
+from edgecount.graphs.search.index import nearest_to_rows
 from edgecount.work import Work
 from tests.graphs.naive import SHAPES, WIDTHS, distance_matrix, knn_weights, row_weights
 

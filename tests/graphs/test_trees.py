@@ -4,9 +4,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse.csgraph import connected_components
 from sklearn.datasets import load_wine
 
-from edgecount.errors import InvalidInput
-from edgecount.graphs import index
-from edgecount.graphs.trees import spanning_trees
+from edgecount.base.errors import InvalidInput
+from edgecount.graphs.algorithms.spanning_trees import spanning_trees
+from edgecount.graphs.search import index
 from edgecount.work import Work
 from tests.graphs.naive import SHAPES, WIDTHS, distance_matrix, pair_weights, tree_weights
 from tests.graphs.test_neighbours import assert_same_graph

@@ -6,9 +6,9 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 from edgecount.graphs.distinct import collapse
-from edgecount.graphs.index import nearest_to_rows
-from edgecount.graphs.neighbours import find_neighbours
-from edgecount.graphs.trees import spanning_trees
+from edgecount.graphs.search.index import nearest_to_rows
+from edgecount.graphs.algorithms.neighbours import find_neighbours
+from edgecount.graphs.algorithms.spanning_trees import spanning_trees
 from edgecount.graphs.warm_up import warm_up
 from edgecount.work import Work
 from tests.graphs.naive import SHAPES, distance_matrix

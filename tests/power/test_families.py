@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from edgecount import InvalidInput
-from edgecount.power.families.pair import Pair
-from edgecount.power.model import ModelSpec
+from edgecount.power.models.pair import Pair
+from edgecount.power.models.spec import ModelSpec
 
 COMPONENTS = [{"mean": [0], "weight": 2}, {"mean": [2, 0, 1], "sd": 0.6}]
 BOX = {"shape": "box", "radius": 1.0, "centre": [0.5, 0, -1]}

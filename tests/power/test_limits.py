@@ -11,13 +11,13 @@ from scipy import integrate, stats
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import cKDTree
 
-from edgecount.options import TestOptions
-from edgecount.power.families.pair import Pair
-from edgecount.power.model import ModelSpec
-from edgecount.power.spec import Design
+from edgecount.power.models.pair import Pair
+from edgecount.power.models.spec import ModelSpec
+from edgecount.power.spec import Scenario
 from edgecount.power.theory import local
 from edgecount.power.theory.constants import knn_constants, tree_constants
 from edgecount.power.theory.limit import limit_of
+from edgecount.statistics.options import TestOptions
 
 # A nearly flat density on the unit cube, which a shift tilts.
 CUBE = {"shape": "box", "radius": 0.5}
@@ -29,7 +29,7 @@ def model(family, dimension, theta1, theta2, **more):
 
 def limit(spec, n1, n2, k, kind="knn", **options):
     options = {"graph": {"kind": kind, "k": k}, "statistic": "original", "scale": "none"} | options
-    return limit_of(Design(spec, n1, n2), TestOptions.parse(options))
+    return limit_of(Scenario(spec, n1, n2), TestOptions.parse(options))
 
 
 def neighbours(points, k, boxsize=None):

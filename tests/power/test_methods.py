@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.power_cases import normal, request
-from edgecount.graph_source import GraphSource
-from edgecount.inference.statistics import Scores
-from edgecount.options import TestOptions
-from edgecount.power.conditional import ScoreLaw
-from edgecount.power.crossing import Search
-from edgecount.power.dataset import DataSet
-from edgecount.power.families.pair import Pair
-from edgecount.power.labels import redraw_labels, x_chances
+from edgecount.graphs.source import GraphSource
+from edgecount.power.models.pair import Pair
+from edgecount.power.predict.crossing import CrossingSearch
+from edgecount.power.simulate.conditional import ScoreLaw
+from edgecount.power.simulate.dataset import DataSet
+from edgecount.power.simulate.labels import redraw_labels, x_chances
+from edgecount.power.simulate.tally import Estimate, Tally
 from edgecount.power.spec import PowerSpec
-from edgecount.power.tally import Estimate, Tally
+from edgecount.statistics.edge.formulas import Scores
+from edgecount.statistics.options import TestOptions
 from edgecount.work import Work
+from tests.cases.known_powers import normal, request
 
 
 @pytest.mark.parametrize("n1", [2, 4])
@@ -43,7 +43,7 @@ def test_the_conditional_moments_are_those_of_redrawn_labels(kind):
     spec = PowerSpec.parse(request(normal("scale", 5, 1, 1.4), 400, 200, "max", 2, kind))
     pair, rng = Pair.of(spec.model), np.random.default_rng(0)
     points = pair.sample(400, 200, rng)
-    graph = GraphSource(points, "euclidean", Work()).graph(spec.test)
+    graph = GraphSource(points, "euclidean", Work()).graph(spec.test.graph)
     law = ScoreLaw.of(graph, x_chances(pair.log_ratio(points), 400), 400)
 
     labels = redraw_labels(pair.log_ratio(points), 400, 20_000, rng)
@@ -59,7 +59,7 @@ def test_the_conditional_moments_are_those_of_redrawn_labels(kind):
 def test_the_spiral_integrates_the_normal_law_and_few_permutations_cost_power():
     points, rng = np.random.default_rng(0).normal(size=(100, 3)), np.random.default_rng(1)
     test = TestOptions(statistic="generalized", permutations=19)
-    graph = GraphSource(points, "euclidean", Work()).graph(test)
+    graph = GraphSource(points, "euclidean", Work()).graph(test.graph)
     law = ScoreLaw(ScoreLaw.of(graph, np.full(100, 0.5), 50).moments, np.array([2, 1]), np.eye(2))
     null, shifted = stats.chi2(2), stats.ncx2(2, 5)
     assert law.power(test, rng, permuted=False) == pytest.approx(
@@ -97,6 +97,6 @@ def test_the_search_finds_the_first_crossing_of_a_curve_that_falls_again():
         power = 0.9 * np.exp(-(np.log(value / 20) ** 2)) + (value > 500) * 0.95
         return Estimate(power, power - 0.005, power + 0.005)
 
-    crossing = Search(power_at, 0.6, whole=False).first_crossing(2.0 ** np.arange(12))
+    crossing = CrossingSearch(power_at, 0.6, whole=False).first_crossing(2.0 ** np.arange(12))
     assert crossing.low < 20 * np.exp(-np.sqrt(np.log(1.5))) < crossing.high < 1.05 * crossing.low
-    assert Search(power_at, 0.99, whole=False).first_crossing(2.0 ** np.arange(12)) is None
+    assert CrossingSearch(power_at, 0.99, whole=False).first_crossing(2.0 ** np.arange(12)) is None

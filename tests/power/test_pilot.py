@@ -2,8 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchmarks.power_cases import normal
 from edgecount import InvalidInput, predict_power
+from tests.cases.known_powers import normal
 
 QUICK = {"graph": {"k": 5}, "calibration": "asymptotic"}
 

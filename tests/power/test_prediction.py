@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.power_cases import FIGURE_10B, REFERENCE, normal, request
 from edgecount import Cancelled, InvalidInput, predict_power, two_sample_test
-from edgecount.power.families.pair import Pair
+from edgecount.power.models.pair import Pair
 from edgecount.power.spec import PowerSpec
+from tests.cases.known_powers import FIGURE_10B, REFERENCE, normal, request
 
 SHIFT = normal("location", 3, 0, 0.4)
 HOTELLING = {"statistic": "hotelling", "calibration": "asymptotic"}

@@ -8,14 +8,15 @@ from xml.etree import ElementTree
 import pytest
 from scipy import stats
 
-from benchmarks.power_cases import normal
-from edgecount import InvalidInput, graph_source, predict_power, simulate
+from edgecount import InvalidInput, predict_power, simulate
+from edgecount.graphs import source
 from edgecount.power import chunks
 from edgecount.power.export import to_csv
 from edgecount.power.plots import plot
 from edgecount.power.simulation import run_chunk
 from edgecount.power.spec import SimulationSpec
 from edgecount.work import Work
+from tests.cases.known_powers import normal
 
 FIGURES = sorted((Path(__file__).parents[2] / "examples/figures").glob("*.json"))
 HOTELLING = {"statistic": "hotelling", "calibration": "asymptotic"}
@@ -58,9 +59,9 @@ def test_the_plan_covers_each_replication_once():
 
 
 def test_tests_share_one_search_and_do_not_affect_each_other(monkeypatch):
-    searches, search = [], graph_source.find_neighbours
+    searches, search = [], source.find_neighbours
     monkeypatch.setattr(
-        graph_source, "find_neighbours", lambda *given: searches.append(given[1]) or search(*given)
+        source, "find_neighbours", lambda *given: searches.append(given[1]) or search(*given)
     )
     tests = [{"graph": {"k": k}} for k in (2, 6, 3)]
     together = simulate(SPEC, tests=tests, grid={})
@@ -122,7 +123,7 @@ def test_the_papers_grid():
     spec = SimulationSpec.parse(
         {"model": normal("scale", 1, 3, 3), "n1": 6000, "n2": 4000, "grid": grid}
     )
-    models = [point.design.model for point in spec.points]
+    models = [point.scenario.model for point in spec.points]
     assert [model.dimension for model in models] == [4] * 4 + [10] * 4
     assert [model.theta2[0] for model in models[:4]] == pytest.approx([3.2, 3.02, 2.8, 2.98])
 

@@ -10,9 +10,9 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import betainc, gammaln
 
-from edgecount.arrays import Floats
-from edgecount.graphs.trees import spanning_trees
-from edgecount.jit import kernel
+from edgecount.base.arrays import Floats
+from edgecount.graphs.algorithms.spanning_trees import spanning_trees
+from edgecount.kernels.jit import kernel
 from edgecount.power.results import GraphConstants
 from edgecount.work import Work
 

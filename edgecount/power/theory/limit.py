@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgecount.arrays import Floats
-from edgecount.options import TestOptions
-from edgecount.power.families.pair import Pair
+from edgecount.base.arrays import Floats
+from edgecount.points.scaling import scale_columns
+from edgecount.power.models.pair import Pair
 from edgecount.power.results import GraphConstants, Limit, SamplingLimit, StatisticLimit
-from edgecount.power.spec import Design
+from edgecount.power.spec import Scenario
 from edgecount.power.theory.constants import LARGEST_INTEGRATED_K, knn_constants, tree_constants
 from edgecount.power.theory.counts import CountLaw, out_degree
 from edgecount.power.theory.local import Curvature, curvature, information
 from edgecount.power.theory.overlap import Overlap, integration_rows
 from edgecount.power.theory.thresholds import CRITICAL_DIMENSION, Drift, exponents
-from edgecount.samples.scaling import scale_columns
+from edgecount.statistics.options import TestOptions
 
 _MOST_TREES = 20
 
@@ -26,18 +26,18 @@ class _Local:
     curvature: Curvature | None
 
 
-def limit_of(design: Design, test: TestOptions) -> Limit:
-    pair, dimension = Pair.of(design.model), design.model.dimension
-    overlap = Overlap.of(pair, design.n1 / (design.n1 + design.n2), dimension)
+def limit_of(scenario: Scenario, test: TestOptions) -> Limit:
+    pair, dimension = Pair.of(scenario.model), scenario.model.dimension
+    overlap = Overlap.of(pair, scenario.n1 / (scenario.n1 + scenario.n2), dimension)
     notes: list[str] = []
-    graph = _constants(design, test, notes)
-    local = None if graph is None else _local(pair, design, test, notes)
+    graph = _constants(scenario, test, notes)
+    local = None if graph is None else _local(pair, scenario, test, notes)
     directed = symmetrised = None
     if graph is not None:
-        symmetrised = _statistic(design, test, graph, overlap, local, directed=False)
+        symmetrised = _statistic(scenario, test, graph, overlap, local, directed=False)
         if graph.kind == "knn":
-            directed = _statistic(design, test, graph, overlap, local, directed=True)
-        notes += _remarks(design, test, directed, symmetrised)
+            directed = _statistic(scenario, test, graph, overlap, local, directed=True)
+        notes += _remarks(scenario, test, directed, symmetrised)
     chosen = {"directed": directed, "original": symmetrised}.get(test.chosen_statistic)
     curved = None if local is None else local.curvature
     beta, gamma = exponents(dimension) if directed else (None, None)
@@ -57,17 +57,17 @@ def limit_of(design: Design, test: TestOptions) -> Limit:
     )
 
 
-def _constants(design: Design, test: TestOptions, notes: list[str]) -> GraphConstants | None:
-    rows = design.n1 + design.n2
-    k = min(test.k_for(rows), rows - 1)
+def _constants(scenario: Scenario, test: TestOptions, notes: list[str]) -> GraphConstants | None:
+    rows = scenario.n1 + scenario.n2
+    k = min(test.graph.k_for(rows), rows - 1)
     if test.metric != "euclidean":
         notes.append("The limits of the edge counts are known for Euclidean distance only.")
-    elif test.kind == "knn":
+    elif test.graph_kind.name == "knn":
         if k > LARGEST_INTEGRATED_K:
             notes.append(f"V and M are scaled in proportion from K = {LARGEST_INTEGRATED_K}.")
-        return knn_constants(design.model.dimension, k)
-    elif test.kind == "mst" and k <= _MOST_TREES:
-        return tree_constants(design.model.dimension, k)
+        return knn_constants(scenario.model.dimension, k)
+    elif test.graph_kind.name == "mst" and k <= _MOST_TREES:
+        return tree_constants(scenario.model.dimension, k)
     else:
         notes.append(
             f"The graph constants are known for K-NN graphs and up to {_MOST_TREES} spanning trees "
@@ -76,8 +76,8 @@ def _constants(design: Design, test: TestOptions, notes: list[str]) -> GraphCons
     return None
 
 
-def _local(pair: Pair, design: Design, test: TestOptions, notes: list[str]) -> _Local | None:
-    if test.kind != "knn":
+def _local(pair: Pair, scenario: Scenario, test: TestOptions, notes: list[str]) -> _Local | None:
+    if test.graph_kind.name != "knn":
         notes.append(
             "Statistic directed and Theorem 4.2 (a, b, exponents, regimes) need a K-NN graph. On "
             "trees, tau2 assumes that Theorem 3.3 holds, which is proved for K-NN only."
@@ -86,11 +86,11 @@ def _local(pair: Pair, design: Design, test: TestOptions, notes: list[str]) -> _
         notes.append(
             "Ranks change the family, so a, b and the regimes are null; use another scale."
         )
-    elif design.model.meaning == "weights" and np.any((pair.theta1 == 0) & (pair.theta2 > 0)):
+    elif scenario.model.meaning == "weights" and np.any((pair.theta1 == 0) & (pair.theta2 > 0)):
         notes.append("A zero weight is at the edge of the family, where Theorem 4.2 does not hold.")
     else:
-        dimension = design.model.dimension
-        curved = curvature(pair, _unit(pair, design, test))
+        dimension = scenario.model.dimension
+        curved = curvature(pair, _unit(pair, scenario, test))
         if curved is None:
             notes.append(
                 "J diverges in dimension 1 or 2 without truncation, so a and the direction are "
@@ -105,9 +105,9 @@ def _local(pair: Pair, design: Design, test: TestOptions, notes: list[str]) -> _
     return None
 
 
-def _unit(pair: Pair, design: Design, test: TestOptions) -> Floats:
+def _unit(pair: Pair, scenario: Scenario, test: TestOptions) -> Floats:
     """Each column's scale under theta1, up to a common factor, which changes nothing."""
-    model, dimension = design.model, design.model.dimension
+    model, dimension = scenario.model, scenario.model.dimension
     lists = (model.components, model.covariance1, model.truncation and model.truncation.centre[1:])
     if test.scale == "none" or (np.ptp(model.theta1) == 0 and not any(lists)):
         return np.ones(dimension)
@@ -117,7 +117,7 @@ def _unit(pair: Pair, design: Design, test: TestOptions) -> Floats:
 
 
 def _statistic(
-    design: Design,
+    scenario: Scenario,
     test: TestOptions,
     graph: GraphConstants,
     overlap: Overlap,
@@ -133,7 +133,7 @@ def _statistic(
         if local is None:
             limits.append(SamplingLimit(*variances, None, None, None, None))
             continue
-        drift = _drift(design, test, graph, local, math.sqrt(variances[1]), directed=directed)
+        drift = _drift(scenario, test, graph, local, math.sqrt(variances[1]), directed=directed)
         regimes = drift.regimes() if drift.b > 0 else None
         limits.append(SamplingLimit(*variances, drift.a, drift.b, drift.two_term_power, regimes))
     direction = None if drift is None else drift.direction
@@ -142,7 +142,7 @@ def _statistic(
 
 
 def _drift(
-    design: Design,
+    scenario: Scenario,
     test: TestOptions,
     graph: GraphConstants,
     local: _Local,
@@ -150,11 +150,11 @@ def _drift(
     *,
     directed: bool,
 ) -> Drift:
-    rows, dimension = design.n1 + design.n2, design.model.dimension
-    r = 2 * design.n1 * design.n2 / rows**2
+    rows, dimension = scenario.n1 + scenario.n2, scenario.model.dimension
+    r = 2 * scenario.n1 * scenario.n2 / rows**2
     a = None
     if local.curvature is not None and graph.c_k2 is not None:
-        share = (design.n1 if directed else design.n1 - design.n2) / rows
+        share = (scenario.n1 if directed else scenario.n1 - scenario.n2) / rows
         # Adding zero turns -0.0 into 0.0.
         a = -r * share * graph.c_k2 * local.curvature.total / (4 * dimension * sigma) + 0.0
     b = r**2 * out_degree(graph, directed=directed) * local.information / (4 * sigma)
@@ -162,7 +162,10 @@ def _drift(
 
 
 def _remarks(
-    design: Design, test: TestOptions, directed: StatisticLimit | None, symmetrised: StatisticLimit
+    scenario: Scenario,
+    test: TestOptions,
+    directed: StatisticLimit | None,
+    symmetrised: StatisticLimit,
 ) -> list[str]:
     remarks = []
     if test.chosen_statistic not in ("directed", "original"):
@@ -174,11 +177,11 @@ def _remarks(
         return remarks
     if directed.fixed.b == 0:
         remarks.append("The two distributions are the same, so there is no direction to follow.")
-    elif symmetrised.direction == "degenerate" and design.model.dimension > CRITICAL_DIMENSION:
+    elif symmetrised.direction == "degenerate" and scenario.model.dimension > CRITICAL_DIMENSION:
         remarks.append(
             "Theorem 4.2 leaves degenerate directions open. Their regimes assume that the "
             "first-order term is exactly 0, as it is by symmetry for a normal shift."
         )
-    if design.model.truncation is None:
+    if scenario.model.truncation is None:
         remarks.append("The theorems assume a bounded support; simulation agrees without one.")
     return remarks

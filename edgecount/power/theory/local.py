@@ -21,11 +21,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgecount.arrays import Floats
-from edgecount.power.families.pair import Pair
-from edgecount.power.families.parametric import Exponential, GeneralNormal, Location, Scale
-from edgecount.power.families.shapes import Gaussian, Student
-from edgecount.power.families.truncated import Truncated
+from edgecount.base.arrays import Floats
+from edgecount.power.models.pair import Pair
+from edgecount.power.models.parametric import Exponential, GeneralNormal, Location, Scale
+from edgecount.power.models.shapes import Gaussian, Student
+from edgecount.power.models.truncated import Truncated
 from edgecount.power.theory.overlap import integration_rows
 
 

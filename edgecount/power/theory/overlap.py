@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from edgecount.arrays import Floats
-from edgecount.power.families.pair import Pair
+from edgecount.base.arrays import Floats
+from edgecount.power.models.pair import Pair
 
 _FEWEST_ROWS = 8192
 

@@ -1,0 +1,1 @@
+"""From any statistic to its p-value: relabelling, known null laws and multiplicity."""

@@ -1,0 +1,95 @@
+"""The p-value of a procedure: by a known law, by a formula, or by relabelling."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from edgecount.base.arrays import Flags, Floats, Indices
+from edgecount.base.errors import InvalidInput
+from edgecount.calibration.options import CalibrationOptions
+from edgecount.calibration.procedure import Labellings, Procedure, count_as_extreme
+from edgecount.calibration.relabelling import Relabellings, measure_labellings
+from edgecount.design.units import Units
+from edgecount.work import Work
+
+
+@dataclass(frozen=True)
+class Decision:
+    p_value: float
+    calibration: Literal["asymptotic", "permutation", "exact"]
+    procedure: Procedure
+    labellings: Labellings
+    permutations: int | None = None
+    possible: float = np.inf
+    """How many distinct labellings there are, where that is few."""
+
+
+def calibrate(
+    procedure: Procedure,
+    group_of_row: Indices,
+    options: CalibrationOptions,
+    work: Work,
+    units: Units | None = None,
+) -> Decision:
+    simple = units is None and group_of_row.max() == 1
+    if not simple and options.calibration == "asymptotic":
+        raise InvalidInput(
+            "calibration 'asymptotic' needs two groups of independent rows; use 'auto' or "
+            "'permutation' with clusters, blocks or more groups"
+        )
+    if simple and (decision := _without_relabelling(procedure, group_of_row == 0, options)):
+        return decision
+    seed = options.seed + int(procedure.salt, 16)
+    draws = Relabellings(group_of_row, procedure.order, units, options.relabellings, seed)
+    chances = np.full(draws.total, 1 / draws.total)
+    labellings = Labellings(draws.measure(procedure.measure, work), chances, units is not None)
+    p_value = labellings.p_value(procedure.evidence(labellings))
+    if draws.exhaustive:
+        return Decision(p_value, "exact", procedure, labellings, draws.total, draws.possible)
+    return Decision(p_value, "permutation", procedure, labellings, draws.total - 1, draws.possible)
+
+
+def _without_relabelling(
+    procedure: Procedure, is_x: Flags, options: CalibrationOptions
+) -> Decision | None:
+    """The decision by a known law, if the options call for one and the procedure has it."""
+    n1 = int(np.count_nonzero(is_x[procedure.order]))
+    free = options.calibration == "auto" and options.permutations is None
+    law = procedure.exact_law(n1) if free else None
+    by_formula = options.calibration == "asymptotic" or (
+        free and law is None and procedure.prefers_formula(n1, options.alpha, options.relabellings)
+    )
+    if law is None and not by_formula:
+        return None
+    observed = measure_labellings(procedure.measure, is_x[None], procedure.order)
+    if law is None:
+        labellings = Labellings(observed)
+        p_value = float(procedure.formula_p(is_x[None], labellings)[0])
+        return Decision(p_value, "asymptotic", procedure, labellings)
+    sums, chances = law
+    labellings = Labellings(np.concatenate([observed, sums[None]], axis=-1), np.append(0, chances))
+    p_value = labellings.p_value(procedure.evidence(labellings))
+    return Decision(p_value, "exact", procedure, labellings)
+
+
+def calibrate_many(
+    procedure: Procedure, is_x: Flags, options: CalibrationOptions, work: Work
+) -> Floats:
+    """The p-value of many labellings of the same rows, one per row of `is_x`, all with one n1.
+
+    They share one set of null relabellings. Each p-value has the law that `calibrate` gives it.
+    """
+    decisions = (calibrate(procedure, (~row).astype(np.int32), options, work) for row in is_x)
+    first = next(decisions)
+    null = first.labellings
+    if len(procedure.order) < is_x.shape[1] or (null.chances is not None and not null.chances[0]):
+        return np.array([first.p_value, *(decision.p_value for decision in decisions)])
+    sums = measure_labellings(procedure.measure, is_x, procedure.order)
+    if null.chances is None:
+        return procedure.formula_p(is_x, Labellings(sums))
+    size = len(null.chances)
+    evidence = procedure.evidence(replace(null, sums=np.concatenate([null.sums, sums], axis=-1)))
+    if first.calibration == "exact":
+        return count_as_extreme(evidence[:size], evidence[size:]) / size
+    return (1 + count_as_extreme(evidence[1:size], evidence[size:])) / size

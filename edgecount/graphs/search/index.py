@@ -1,0 +1,154 @@
+"""Distinct points laid out for searching, and the threaded search over them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from edgecount.base.arrays import Floats, Indices, read_only
+from edgecount.graphs.distinct import Distinct, Merged
+from edgecount.graphs.metrics import GIVEN, METRIC_CODES, separation, unit_vectors
+from edgecount.graphs.search.kd_tree import KdTree, enclose, split_kd_tree
+from edgecount.graphs.search.screen import errors_of, screens_by_products
+from edgecount.graphs.search.traversal import answer_queries
+from edgecount.graphs.search.workspace import Answers, Barred, MetricSpace, working_space
+from edgecount.kernels.jit import entry
+from edgecount.kernels.simd import VECTOR_LANES
+from edgecount.points.options import Distance
+from edgecount.work import Work, spans
+
+TIED_PAIRS = 1 << 24
+LEAST_CAP = 64
+"""At one distance from a node, max(LEAST_CAP, TIED_PAIRS / nodes) neighbours may tie."""
+
+WIDE_GROUP = 32 * VECTOR_LANES
+
+_HORIZON = 2.0**16
+"""In typical nearest distances. Longer distances are compared in full."""
+_NO_CEILINGS = np.empty(0)
+
+
+class QueryRun(NamedTuple):
+    """A run of the queries, and the boxes in which to look."""
+
+    begin: int
+    end: int
+    roots: Indices
+
+
+@dataclass(frozen=True)
+class Index:
+    space: MetricSpace
+    boxes: KdTree
+    roots: Indices
+    """KdTree that together hold every node once."""
+    lanes: int
+    """Queries that walk together."""
+
+    def unbarred(self) -> Barred:
+        """Each node passes over only itself."""
+        none = np.empty(0, np.int32)
+        label = np.arange(len(self.space.points), dtype=np.int32)
+        return Barred(label, none, np.empty(0, np.int64), none)
+
+    def search(
+        self,
+        nodes: Indices,
+        k: int,
+        barred: Barred,
+        work: Work,
+        ceilings: Floats = _NO_CEILINGS,
+        tasks: Sequence[QueryRun] | None = None,
+    ) -> Answers:
+        """The k nearest of each of `nodes` among all nodes, or among those that `tasks` name."""
+        space, errors = self.space, errors_of(self.space)
+        nearest, links = np.empty((len(nodes), k), np.int32), np.zeros((len(nodes), k), np.uint8)
+        extra_counts = np.zeros(len(nodes), np.int32)
+
+        def run(task: QueryRun) -> Indices:
+            rows, count = slice(task.begin, task.end), task.end - task.begin
+            extras = np.empty(count * min(space.cap, len(space.points)), np.int32)
+            lanes = min(self.lanes, -(-count // VECTOR_LANES) * VECTOR_LANES)
+            written = answer_queries(
+                space, errors, self.boxes, task.roots, barred, nodes[rows], ceilings[rows],
+                *working_space(space, k, lanes, screens_by_products(space)),
+                Answers(nearest[rows], links[rows], extra_counts[rows], extras),
+            )  # fmt: skip
+            return extras[:written].copy()
+
+        extras = work.map(run, tasks or self._tasks(len(nodes), k, work)) if k else []
+        return Answers(nearest, links, extra_counts, np.concatenate([*extras, extra_counts[:0]]))
+
+    def _tasks(self, queries: int, k: int, work: Work) -> list[QueryRun]:
+        """Short enough to share out and to cancel. The answer does not depend on them."""
+        nodes, width = self.space.points.shape
+        effort = min(nodes, 64 << min(width, 30)) * (width + 8) + 200 * k
+        shared = (
+            max(queries // (4 * work.threads), 10**7 // effort) if work.threads > 1 else queries
+        )
+        size = min(shared, 10**9 // effort, 1 << 14)
+        size = max(1, size // self.lanes) * self.lanes
+        return [QueryRun(*span, self.roots) for span in spans(queries, size)]
+
+
+def build_tree(
+    merged: Merged, distance: Distance, work: Work, ties: bool
+) -> tuple[Distinct, Index]:
+    """The nodes, numbered so that near ones are close together, and their index."""
+    leaf, lanes = _shape_for(merged.points.shape[1])
+    rows, boxes = split_kd_tree(merged.points, merged.first, leaf, work)
+    distinct = merged.arranged(rows, work.part(1, 1))
+    enclose(distinct.points, boxes)
+    space = space_of(distinct.points, distance, ties)
+    return distinct, Index(space, boxes, np.zeros(1, np.int32), lanes)
+
+
+def nearest_to_rows(
+    points: Floats, rows: Indices, k: int, distance: Distance, work: Work
+) -> Indices:
+    """The k nearest other rows to each of a few `rows`, exactly and with nothing to build first."""
+    points = read_only(unit_vectors(points) if distance == "cosine" else points)
+    index = flat_index(points, distance, ties=False)
+    return index.search(np.array(rows, dtype=np.int32), k, index.unbarred(), work).nearest
+
+
+def flat_index(points: Floats, distance: Distance, ties: bool) -> Index:
+    """An index in which every query looks at every point."""
+    lanes = VECTOR_LANES if distance == "given" else WIDE_GROUP
+    space = space_of(points, distance, ties)
+    return Index(space, KdTree.single(len(points)), np.zeros(1, np.int32), lanes)
+
+
+def _shape_for(width: int) -> tuple[int, int]:
+    """Rows in a leaf and queries in a group. Wide boxes rule out little, so they hold more."""
+    if width <= 3:
+        return 32, 32
+    if width <= 5:
+        return 32, 64
+    return (64 if width <= 16 else 256), WIDE_GROUP
+
+
+def space_of(points: Floats, distance: Distance, ties: bool) -> MetricSpace:
+    """Without `ties`, distances are compared in full and a hash decides between equal ones."""
+    metric = METRIC_CODES[distance]
+    if not ties:
+        return MetricSpace(points, metric, 0.0, 1)
+    gaps = np.empty(9)
+    _sample_gaps(points, metric, gaps)
+    typical = min(sorted(gaps.tolist())[len(gaps) // 2], 1e300)
+    horizon = math.ldexp(_HORIZON, math.frexp(typical)[1])
+    return MetricSpace(points, metric, horizon, max(LEAST_CAP, TIED_PAIRS // len(points)))
+
+
+@entry
+def _sample_gaps(points: Floats, metric: int, gaps: Floats) -> None:
+    """For evenly spaced nodes, the distance to the nearest of those numbered close by."""
+    reach = len(points) if metric == GIVEN else VECTOR_LANES
+    for i in range(len(gaps)):
+        node, gaps[i] = (2 * i + 1) * len(points) // (2 * len(gaps)), np.inf
+        for other in range(max(node - reach, 0), min(node + reach, len(points))):
+            gap = separation(points, metric, node, other)
+            if 0 < gap < gaps[i]:
+                gaps[i] = gap

@@ -1,0 +1,83 @@
+"""Sums over a graph's pair weights W. Values are given and returned per node."""
+
+import numpy as np
+
+from edgecount.base.arrays import Floats, Indices, Longs
+from edgecount.graphs.graph import Graph
+from edgecount.kernels.jit import entry, inlined, kernel
+from edgecount.kernels.simd import VECTOR_LANES, equal, integers, load, lowest_bit
+from edgecount.work import Work, spans
+
+_NODES_PER_TASK = 1 << 15
+
+
+def adjacent_sums(graph: Graph, totals: Floats) -> Floats:
+    """For each node u, the sum over other nodes v of W_uv totals_v."""
+    return _adjacent_sums(graph.start, graph.target, graph.weight, totals)
+
+
+def neighbour_sums(graph: Graph, values: Floats) -> Floats:
+    """W @ values for a row of each node, when all rows of a node hold the node's value."""
+    return adjacent_sums(graph, graph.counts * values) + graph.inner * (graph.counts - 1) * values
+
+
+def squared_weight_sum(graph: Graph, values: Floats, work: Work | None = None) -> float:
+    """The sum over pairs of rows i < j of W_ij^2 values_i values_j."""
+    totals = graph.counts * values
+    shares = graph.inner**2 * totals * (totals - values) / 2
+    (work or Work()).map(
+        lambda span: _add_squares(graph.start, graph.target, graph.weight, totals, shares, *span),
+        spans(len(totals), _NODES_PER_TASK),
+    )
+    return float(shares.sum())
+
+
+@kernel
+def _adjacent_sums(start: Longs, target: Indices, weight: Floats, totals: Floats) -> Floats:
+    sums = np.zeros(len(totals))
+    for node in range(len(totals)):
+        outward = 0.0
+        own = totals[node]
+        for edge in range(np.uint64(start[node]), np.uint64(start[node + 1])):
+            other = np.uint32(target[edge])
+            share = weight[edge] if len(weight) else 1.0
+            outward += share * totals[other]
+            sums[other] += share * own
+        sums[node] += outward
+    return sums
+
+
+@entry
+def _add_squares(
+    start: Longs,
+    target: Indices,
+    weight: Floats,
+    totals: Floats,
+    shares: Floats,
+    begin: int,
+    end: int,
+) -> None:
+    """Of (w_uv + w_vu)^2, the edge u -> v takes w_uv (w_uv + w_vu)."""
+    for node in range(begin, end):
+        total = 0.0
+        for edge in range(np.uint64(start[node]), np.uint64(start[node + 1])):
+            other = np.int64(np.uint32(target[edge]))
+            forth = weight[edge] if len(weight) else 1.0
+            place = _find(target, start[other], start[other + 1], node)
+            back = (weight[place] if len(weight) else 1.0) * (place >= 0)
+            total += forth * (forth + back) * totals[other]
+        shares[node] += total * totals[node]
+
+
+@inlined
+def _find(target: Indices, begin: int, end: int, node: int) -> int:
+    """Where `node` is in target[begin:end], or -1."""
+    wanted, place = integers(node), -1
+    while begin < end and begin + VECTOR_LANES <= len(target):
+        hits = equal(load(target, begin), wanted) & ((1 << min(end - begin, VECTOR_LANES)) - 1)
+        place = begin + lowest_bit(hits) if hits else place
+        begin += VECTOR_LANES
+    for edge in range(begin, end):
+        if target[edge] == node:
+            place = edge
+    return place

@@ -1,1 +1,0 @@
-"""From a graph and labels to counts, moments, statistics and p-values."""

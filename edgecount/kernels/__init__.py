@@ -1,0 +1,1 @@
+"""Plumbing for fast code: compiling, vector instructions, hashing, ranks and BLAS threads."""

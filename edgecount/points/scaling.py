@@ -1,0 +1,138 @@
+"""Column scaling on the pooled rows.
+
+Two properties matter more than the last digits of a standard deviation:
+
+- The result is bit-identical under any row order, because sums are taken without rounding.
+- Equal gaps stay equal, so that tied distances on a grid stay tied. Each column is shifted by a
+  round number and multiplied by a factor of 32 significant bits, which is exact for counts.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from edgecount.base.arrays import Floats, Longs
+from edgecount.kernels.jit import kernel
+from edgecount.kernels.ranks import centred_ranks
+from edgecount.points.options import Scale
+
+_NORMAL_IQR = 1.3489795003921634
+_FACTOR_BITS = 32
+# Adding and subtracting these rounds to multiples of 2^-26 and 2^-52. Up to 2^26 such terms,
+# none above 1 or 2^-26, add up exactly.
+_COARSE = 1.5 * 2.0**26
+_FINE = 1.5
+# A robustly scaled outlier is held here, so that its squared distances stay finite.
+_FARTHEST = 1e100
+
+
+class Moments(NamedTuple):
+    """Per column. `mean` and `deviation` describe values times `unit`, which lie in [-1, 1]."""
+
+    unit: Floats
+    mean: Floats
+    deviation: Floats
+    """Zero exactly for a constant column."""
+
+
+def scale_columns(points: Floats, scale: Scale) -> Floats:
+    """Columns of about unit spread, centred near zero. With `none`, the input itself."""
+    points = np.require(points, np.float64, ["C", "W"])
+    if scale == "none":
+        return points
+    scaled = np.empty_like(points)
+    scale_into(scaled, points, np.arange(points.shape[1]), column_moments(points), scale)
+    return scaled
+
+
+def scale_into(out: Floats, points: Floats, chosen: Longs, moments: Moments, scale: Scale) -> None:
+    """Write the chosen columns, scaled, to the first columns of `out`, which may be `points`."""
+    unit, centre, spread = (values[chosen] for values in moments)
+    if scale == "robust":
+        for k, j in enumerate(chosen):
+            low, centre[k], high = np.quantile(np.sort(points[:, j] * unit[k]), (0.25, 0.5, 0.75))
+            if high > low:
+                spread[k] = (high - low) / _NORMAL_IQR
+    elif scale != "standard":
+        unit, centre, spread = np.ones_like(unit), np.zeros_like(unit), np.ones_like(unit)
+    limit = _FARTHEST if scale == "robust" else np.inf
+    _transform(out, points, chosen, unit, centre, spread, limit)
+    if scale == "rank":
+        factor = _short(math.sqrt(12) / len(out))
+        for k in range(len(chosen)):
+            out[:, k] = centred_ranks(np.ascontiguousarray(out[:, k])) * factor
+
+
+def column_moments(points: Floats) -> Moments:
+    return Moments(*_moments(points))
+
+
+@kernel
+def _extremes(points: Floats) -> tuple[Floats, Floats]:
+    low, high = points[0].copy(), points[0].copy()
+    for i in range(len(points)):
+        for j in range(points.shape[1]):
+            low[j] = min(low[j], points[i, j])
+            high[j] = max(high[j], points[i, j])
+    return low, high
+
+
+@kernel
+def _moments(points: Floats) -> tuple[Floats, Floats, Floats]:
+    size, width = points.shape
+    low, high = _extremes(points)
+    unit, middle, zoom = np.empty(width), np.empty(width), np.empty(width)
+    for j in range(width):
+        unit[j] = math.ldexp(1.0, -max(math.frexp(max(-low[j], high[j]))[1], -1000))
+        middle[j] = (low[j] * unit[j] + high[j] * unit[j]) / 2
+        zoom[j] = math.ldexp(1.0, -math.frexp(high[j] * unit[j] - low[j] * unit[j])[1])
+    sums = np.zeros((4, width))
+    for i in range(size):
+        for j in range(width):
+            value = (points[i, j] * unit[j] - middle[j]) * zoom[j]
+            coarse = (value + _COARSE) - _COARSE
+            sums[0, j] += coarse
+            sums[1, j] += ((value - coarse) + _FINE) - _FINE
+            square = value * value
+            coarse = (square + _COARSE) - _COARSE
+            sums[2, j] += coarse
+            sums[3, j] += ((square - coarse) + _FINE) - _FINE
+    deviation = np.empty(width)
+    for j in range(width):
+        mean = (sums[0, j] + sums[1, j]) / size
+        variance = (sums[2, j] + sums[3, j]) / size - mean * mean
+        middle[j] += mean / zoom[j]
+        deviation[j] = math.sqrt(max(variance, 0.0)) / zoom[j]
+    return unit, middle, deviation
+
+
+@kernel
+def _short(value: float) -> float:
+    fraction, exponent = math.frexp(value)
+    return math.ldexp(np.rint(fraction * 2.0**_FACTOR_BITS), exponent - _FACTOR_BITS)
+
+
+@kernel
+def _transform(
+    out: Floats,
+    points: Floats,
+    chosen: Longs,
+    unit: Floats,
+    centre: Floats,
+    spread: Floats,
+    limit: float,
+) -> None:
+    width = len(chosen)
+    shift, factor, row = np.empty(width), np.empty(width), np.empty(width)
+    for k in range(width):
+        usable = max(spread[k], 1e-300)
+        grid = math.ldexp(1.0, math.frexp(usable)[1] - 4)
+        shift[k] = np.rint(centre[k] / grid) * grid
+        factor[k] = _short(1 / usable) if spread[k] > 0 else 0.0
+    for i in range(len(points)):
+        for k in range(width):
+            row[k] = points[i, chosen[k]]
+        for k in range(width):
+            value = (row[k] * unit[k] - shift[k]) * factor[k]
+            out[i, k] = min(max(value, -limit), limit) + 0.0  # adding zero turns -0.0 into 0.0

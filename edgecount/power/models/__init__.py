@@ -1,0 +1,1 @@
+"""Families of distributions, and the pair that a request describes."""

@@ -1,1 +1,0 @@
-"""From matrices, tables and files to the pooled points that a test runs on."""

@@ -1,0 +1,1 @@
+"""The test statistics, each declared once in `catalogue`."""

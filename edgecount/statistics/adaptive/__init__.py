@@ -1,0 +1,1 @@
+"""The default statistic, and its parts."""

@@ -1,0 +1,88 @@
+"""The default test: several parts, each sharp for one kind of difference, calibrated together.
+
+Each part is turned into a rough p-value by a normal or chi-squared law. The statistic is
+log(sum of weight / p), which follows the smallest p but gains from a second small one. It is
+compared with its own values under relabelling, so the rough laws affect the power only.
+"""
+
+from itertools import accumulate, compress
+
+import numpy as np
+
+from edgecount.base.arrays import Floats, Words, ratio
+from edgecount.calibration.procedure import TIE, Labellings
+from edgecount.calibration.results import Statistic
+from edgecount.graphs.options import GraphOptions
+from edgecount.graphs.source import GraphSource
+from edgecount.statistics.adaptive.material import FeatureBatch, Material
+from edgecount.statistics.adaptive.parts import PARTS
+from edgecount.statistics.edge.edge_test import EdgeTest
+from edgecount.statistics.edge.formulas import MAX
+from edgecount.statistics.results import Adaptive, Part
+from edgecount.work import Work
+
+_EDGE_QUANTITIES = 3
+
+
+class AdaptiveTest(EdgeTest):
+    def __init__(self, source: GraphSource, options: GraphOptions, work: Work) -> None:
+        super().__init__(source.graph(options), options.chosen, MAX, work)
+        self._material = Material(source, options, self, work)
+        self._forms = [part.fit(self._material) for part in PARTS]
+        self._remembered: tuple[Labellings, Floats] | None = None
+
+    def measure(self, bits: Words) -> Floats:
+        """What any edge test measures, and then each part's quantities."""
+        batch = FeatureBatch(bits, self, self._material)
+        own = (quantity for form in self._forms for quantity in form.measure(batch))
+        return np.array([batch.x_rows, *batch.edge_sums(self.graph, self.shape), *own])
+
+    def _surprise(self, labellings: Labellings) -> Floats:
+        """-log p of each part, as (parts, labellings)."""
+        if self._remembered is None or self._remembered[0] is not labellings:
+            places = accumulate((form.quantities for form in self._forms), initial=_EDGE_QUANTITIES)
+            surprise = np.array(
+                [
+                    form.surprise(labellings, at)
+                    for form, at in zip(self._forms, places, strict=False)
+                ]
+            )
+            self._remembered = labellings, _tempered(surprise.mean(axis=1), labellings)
+        return self._remembered[1]
+
+    def evidence(self, labellings: Labellings) -> Floats:
+        weights = np.array([part.weight for part in PARTS])
+        terms = self._surprise(labellings) + np.log(weights / weights.sum())[:, None]
+        largest = terms.max(axis=0)
+        return np.asarray(largest + np.log(np.exp(terms - largest).sum(axis=0)))
+
+    def prefers_formula(self, n1: int, alpha: float, relabellings: int) -> bool:
+        return False
+
+    def statistics(self, labellings: Labellings, p_value: float) -> dict[str, Statistic]:
+        own = Statistic(float(self.evidence(labellings)[0]), None, None, None, p_value)
+        return {"adaptive": own, **super().statistics(labellings, p_value)}
+
+    def account(self, labellings: Labellings) -> Adaptive:
+        surprise = self._surprise(labellings)
+        parts = [
+            Part(part.name, form.k, part.sees, labellings.p_value(values))
+            for part, form, values in zip(PARTS, self._forms, surprise, strict=True)
+        ]
+        varies = np.ptp(surprise, axis=1) > TIE
+        fired = parts[int(np.argmax(np.where(varies, surprise[:, 0], -np.inf)))]
+        return Adaptive(fired, list(compress(parts, varies)) or [fired])
+
+
+def _tempered(surprise: Floats, labellings: Labellings) -> Floats:
+    """Rescale a part whose top percentile under relabelling is far from what its law predicts.
+
+    Rare values in a small sample give heavy tails, which would drown the other parts. Few rows give
+    light ones. All labellings count alike here, so the test stays exact.
+    """
+    total = labellings.null_size
+    rank = min(max(total // 100, 3), total)
+    percentile = np.partition(surprise[:, :total], -rank, axis=1)[:, -rank]
+    expected = np.log(total / rank)
+    factor = ratio(np.clip(percentile, expected - 0.5, expected + 0.5), percentile)
+    return np.asarray(surprise * np.minimum(factor, 2)[:, None])

@@ -1,0 +1,28 @@
+"""The adaptive statistic as the catalogue lists it."""
+
+from typing import TYPE_CHECKING
+
+from edgecount.statistics.edge.kinds import counting_seconds
+from edgecount.statistics.kind import StatisticKind
+
+if TYPE_CHECKING:
+    from edgecount.calibration.procedure import Procedure
+    from edgecount.graphs.source import GraphSource
+    from edgecount.statistics.options import TestOptions
+    from edgecount.work import Work
+
+
+def _procedure(source: "GraphSource", options: "TestOptions", work: "Work") -> "Procedure":
+    from edgecount.statistics.adaptive.adaptive_test import AdaptiveTest
+
+    return AdaptiveTest(source, options.graph, work)
+
+
+ADAPTIVE = StatisticKind(
+    name="adaptive",
+    procedure=_procedure,
+    seconds=lambda load: counting_seconds(load, 2e-3, load.k + load.columns),
+    uses_graph=True,
+    needs_directed_graph=True,
+    has_formula=False,
+)

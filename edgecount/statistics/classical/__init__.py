@@ -1,0 +1,1 @@
+"""The tests that use no graph."""

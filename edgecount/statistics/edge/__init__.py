@@ -1,0 +1,1 @@
+"""The six statistics that count edges inside the samples."""

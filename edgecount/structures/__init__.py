@@ -1,1 +1,0 @@
-"""The graphs beyond K-NN and MST: matching, Hamiltonian path and Delaunay."""

@@ -1,0 +1,161 @@
+"""Find the table in a sheet or a text file: below any title, above any totals."""
+
+import itertools
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import polars as pl
+
+from edgecount.base.errors import InvalidInput
+from edgecount.tables.options import ReadOptions
+from edgecount.tables.parse.text import MISSING
+from edgecount.tables.table import position_names
+
+_FIGURE = re.compile(r"[-+\u2212($€£]*[.,]?\d[\d\s.,:/'T-]*([eE][+-]?\d+)?[)%€Z]?")
+_SUMMARY = r"(?i)^\s*((grand |sub)?totals?|sum|summe|mean|average|gesamt)\s*:?\s*$"
+_FOOTER_ROWS = 10
+
+
+@dataclass(frozen=True)
+class TableLayout:
+    start: int
+    """The first row of data."""
+    names: list[str]
+    notes: list[str]
+
+
+def find_layout(rows: list[list[str]], options: ReadOptions) -> TableLayout:
+    """From the first rows, as stripped cells."""
+    filled = [i for i, row in enumerate(rows) if any(row)]
+    if not filled:
+        raise InvalidInput("the file holds no rows")
+    lower = [rows[i] for i in filled[len(filled) // 2 :]]
+    numeric = _numeric_columns(lower)
+    top = filled[0] if options.skip_rows is not None else _below_title(rows, filled, lower, numeric)
+    header = options.header
+    if header is None:
+        header = _is_header(rows[top], numeric, lower)
+    if not header:
+        # With no header to mark the start, a sparse row of numbers is data, not a title.
+        top = next(i for i in filled if i == top or all(map(_is_value, rows[i])))
+    width = Counter(map(len, lower)).most_common(1)[0][0]
+    names = rows[top] if header else position_names(max(width, len(rows[top])))
+    if len(names) == width - 1 and any(row[-1] for row in lower if len(row) == width):
+        # R writes no header cell above its row names. Otherwise the long rows are at fault.
+        firsts = [rows[i][0] for i in filled if i > top]
+        names = ["", *names] if len(set(firsts)) == len(firsts) else names
+    notes = [f"Skipped {top} line(s) above the table."] if top > filled[0] else []
+    if not header:
+        notes.append("The first row is data, so the columns are named 0, 1 and so on.")
+    elif top + 1 < len(rows) and _holds_units(rows[top + 1], numeric):
+        notes.append("Skipped a row of units below the header.")
+        top += 1
+    return TableLayout(top + header, names, notes)
+
+
+def _is_value(cell: str) -> bool:
+    return cell.lower() in MISSING or _FIGURE.fullmatch(cell) is not None
+
+
+def _holds_units(row: list[str], numeric: list[int]) -> bool:
+    words = [j for j, cell in enumerate(row) if cell.lower() not in MISSING]
+    return bool(words) and all(j in numeric and not re.search(r"\b\d", row[j]) for j in words)
+
+
+def _numeric_columns(rows: list[list[str]]) -> list[int]:
+    votes: Counter[int] = Counter()
+    for row in rows[:15]:
+        for j, cell in enumerate(row):
+            if cell.lower() not in MISSING:
+                votes[j] += 1 if _FIGURE.fullmatch(cell) else -1
+    return sorted(j for j, vote in votes.items() if vote > 0)
+
+
+def _below_title(
+    rows: list[list[str]], filled: list[int], lower: list[list[str]], numeric: list[int]
+) -> int:
+    typical = sorted(sum(map(bool, row)) for row in lower)[len(lower) // 2]
+    wide = [i for i in filled if _spans_table(rows[i], typical)] or filled
+    # A title can be as wide as a narrow table. Then the header is the last of the rows of text.
+    for i, below in itertools.pairwise(wide):
+        words = [j for j in numeric if j < len(rows[below]) and not _is_value(rows[below][j])]
+        set_apart = below > i + 1 and not any(rows[below - 1])
+        prose = typical == 1 and " " in rows[i][0]
+        narrow = typical == 2 or sum(map(bool, rows[i])) < sum(map(bool, rows[below]))
+        if not (numeric and len(words) == len(numeric) and (set_apart or prose or narrow)):
+            return i
+    return wide[-1]
+
+
+def _spans_table(row: list[str], typical: int) -> bool:
+    count = sum(map(bool, row))
+    if row[0].startswith("#") and count < typical:
+        return False
+    short_by_one = not row[0] or 1 < count == len(row)
+    return count >= typical - short_by_one or count > max(2, typical / 2)
+
+
+def _is_header(row: list[str], numeric: list[int], lower: list[list[str]]) -> bool:
+    cells = {j: row[j] for j in numeric if j < len(row) and row[j]}
+    if not cells or not all(map(_is_value, cells.values())):
+        return True
+    if not all(cell.isdecimal() and len(cell) < 5 for cell in cells.values()):
+        return False
+    # Whole numbers that count up: the names that pandas gives to columns, or years.
+    numbers = [int(cell) for cell in cells.values()]
+    if numbers != list(range(numbers[0], numbers[0] + len(numbers))):
+        return False
+    body = [other[j] for other in lower for j in cells if j < len(other) and other[j]]
+    fractional = sum(not cell.lstrip("-").isdecimal() for cell in body) > 0.8 * len(body)
+    return (fractional and (len(numbers) > 1 or numbers == [0])) or (
+        numbers[0] == 0 and (len(numbers) > 3 or not row[0])
+    )
+
+
+def trim(frame: pl.DataFrame, names: list[str]) -> tuple[pl.DataFrame, list[str]]:
+    """Drop blank rows, repeats of the header, and totals or remarks below the table."""
+    blank = pl.repeat(True, len(frame), eager=True)
+    for series in sorted(frame, key=lambda one: (one.dtype == pl.String, one.null_count())):
+        if blank.any():
+            blank &= _is_blank(series)
+    repeat = pl.repeat(False, len(frame), eager=True)
+    if len(names) > 1 and all(dtype == pl.String for dtype in frame.dtypes):
+        same = [
+            pl.col(column).str.strip_chars().fill_null("") == name
+            for column, name in zip(frame.columns, names, strict=True)
+        ]
+        repeat = frame.select(pl.all_horizontal(same)).to_series()
+    end = _end_of_table(frame, blank)
+    counts = {
+        "blank row(s)": blank.head(end).sum(),
+        "repeated header row(s)": repeat.sum(),
+        "row(s) of totals or remarks below the table": (~blank.slice(end)).sum(),
+    }
+    notes = [f"Skipped {count} {what}." for what, count in counts.items() if count]
+    frame, unwanted = frame.head(end), (blank | repeat).head(end)
+    return frame.filter(~unwanted) if unwanted.any() else frame, notes
+
+
+def _is_blank(series: pl.Series) -> pl.Series:
+    if series.dtype == pl.String:
+        return series.is_null() | series.str.contains(r"^\s+$")
+    return series.is_null()
+
+
+def _end_of_table(frame: pl.DataFrame, blank: pl.Series) -> int:
+    end = len(frame)
+    for i in range(end - 1, max(end - 1 - _FOOTER_ROWS, 0), -1):
+        if not blank[i] and not _is_footer(frame, i):
+            break
+        end = i
+    return end
+
+
+def _is_footer(frame: pl.DataFrame, i: int) -> bool:
+    cells = {j: str(cell).strip() for j, cell in enumerate(frame.row(i)) if cell not in (None, "")}
+    j, first = next(iter(cells.items()), (0, ""))
+    remark = len(cells) == 1 and frame.width > 1 and j == 0 and (" " in first or "#" in first)
+    if _is_value(first) or not (remark or re.match(_SUMMARY, first)):
+        return False
+    return not (frame.to_series(j).head(i).cast(pl.String).str.strip_chars() == first).any()

@@ -1,0 +1,141 @@
+"""Subjects and time series hold the level; independent rows are left alone in any order."""
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+from edgecount import InvalidInput, two_sample_test
+from tests.cases.nulls import CASES, related, series, subjects, with_ids
+
+RUNS = 150
+
+
+def false_alarms(case, **options):
+    random, draw = np.random.default_rng(0), CASES[case]
+    pairs = ((draw(random, 0), draw(random, 1)) for _ in range(RUNS))
+    options |= {"permutations": 255, "explain": False, "threads": 1}
+    return sum(two_sample_test(x, y, **options).reject for x, y in pairs)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "subjects, 30 + 30 of 3 rows",
+        "subjects, ids restart in y",
+        "subjects, 3 adjacent rows, no id",
+        "AR(0.5), 100 + 100 x 3",
+        "AR(0.5), 100 + 100 x 50",
+    ],
+)
+def test_dependent_rows_hold_the_level_unless_declared_independent(case):
+    assert false_alarms(case) <= binom.ppf(0.999, RUNS, 0.05) < false_alarms(case, block_size=1)
+
+
+ORDERS = {
+    "a column": lambda rows: rows[:, 0],
+    "a column, descending": lambda rows: -rows[:, 3],
+    "a rounded column, then another": lambda rows: 100 * rows[:, 4] + rows[:, 1],
+    "a sum that is not in the table": lambda rows: rows.sum(axis=1),
+}
+
+
+# In a few dozen rows, a trend in something unseen can pass for a series.
+@pytest.mark.parametrize(
+    ("order", "size"),
+    [(order, size) for order in ORDERS for size in (100 if "sum" in order else 20, 3000)],
+)
+def test_sorted_rows_give_the_same_result_as_shuffled(order, size):
+    random = np.random.default_rng(1)
+    x, y = related(random, size), related(random, size)
+    x[:, 4], y[:, 4] = x[:, 4].round(), y[:, 4].round()
+    tidy = [rows[np.argsort(ORDERS[order](rows))] for rows in (x, y)]
+    expected = two_sample_test(x, y).statistics
+    assert two_sample_test(*tidy).statistics == expected
+    assert two_sample_test(x, tidy[1]).statistics == expected
+
+
+def test_a_cluster_of_adjacent_rows_is_seldom_taken_for_a_series():
+    random, found = np.random.default_rng(8), 0
+    for _ in range(60):
+        x, y = random.normal(size=(2, 200, 4))
+        y[50:80] = 2 + 0.2 * y[50:80]
+        found += two_sample_test(x, y, k=2, explain=False).data.dependence is not None
+    assert found <= 2
+
+
+def test_a_series_is_found_beside_its_own_clock():
+    random = np.random.default_rng(2)
+    x, y = (np.c_[np.arange(100) / 10, series(random, 100, 2, 0.6)] for _ in "xy")
+    result = two_sample_test(x, y)
+    assert result.data.dependence.kind == "blocks"
+    assert [warning.code for warning in result.warnings] == ["dependent_rows"]
+
+
+def test_rows_left_out_between_blocks_are_reported_and_the_rest_keep_their_numbers():
+    random = np.random.default_rng(9)
+    x, y = series(random, 200, 30, 0.5), series(random, 200, 30, 0.5)
+    y[3::10] = 3 + 0.1 * y[3::10]
+    result = two_sample_test(x, y)
+    skipped = result.data.dependence.skipped_rows
+    assert 0 < skipped == 400 - result.settings.n1 - result.settings.n2
+    assert f"{skipped} rows" in result.warnings[0].message
+    assert all(row.row % 10 == 3 for row in result.explanation.rows[:10])
+    assert two_sample_test(x, y, calibration="asymptotic").settings.n2 == 200
+
+
+def test_a_real_shift_is_still_found_under_dependence():
+    random = np.random.default_rng(3)
+    assert two_sample_test(series(random, 200, 3, 0.5), series(random, 200, 3, 0.5) + 1).reject
+    x, y = with_ids(random, 30, 3, 0), with_ids(random, 30, 3, 100)
+    result = two_sample_test(x, y | {"b": y["b"] + 1.5})
+    assert result.reject
+    assert result.explanation.columns[0].name == "b"
+
+
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [
+        ("patient", int),
+        ("id", int),
+        ("plot", int),
+        ("nest", "N{}".format),
+        ("UserID", "u{}".format),
+    ],
+)
+def test_subjects_are_found_in_any_order(name, label):
+    random = np.random.default_rng(4)
+    columns = dict(zip("abc", subjects(random, 40, 3).T, strict=True))
+    columns[name] = np.array([label(number) for number in np.arange(40).repeat(3)])
+    columns["arm"] = np.repeat(["drug", "placebo"], 60)
+    order = random.permutation(120)
+    found = two_sample_test(data={k: v[order] for k, v in columns.items()}, group_column="arm")
+    declared = two_sample_test(data=columns, group_column="arm", cluster_column=name)
+    assert (found.data.dependence.column, found.data.dependence.units) == (name, 40)
+    assert found.statistics == declared.statistics
+    assert found.explanation.columns == declared.explanation.columns
+    assert [w.code for w in found.warnings] == ["dependent_rows"]
+
+
+def test_cluster_column_overrides_the_choice():
+    random = np.random.default_rng(5)
+    x, y = (
+        with_ids(random, 30, 3, 100 * k) | {"cage": np.arange(90) // 9 + 10 * k} for k in (0, 1)
+    )
+    result = two_sample_test(x, y, cluster_column="cage")
+    assert (result.data.dependence.column, result.data.dependence.units) == ("cage", 20)
+    assert result.data.columns == ["a", "b", "c"]
+
+
+def test_a_common_category_is_not_a_subject():
+    random = np.random.default_rng(6)
+    x, y = ({"state": [f"s{k}" for k in random.integers(0, 50, 500)]} for _ in "xy")
+    for side in (x, y):
+        side["income"] = [int(state[1:]) + random.normal() for state in side["state"]]
+    assert two_sample_test(x, y).data.dependence is None
+
+
+def test_declared_blocks_are_used_as_given():
+    x, y = np.random.default_rng(7).normal(size=(2, 45, 2))
+    assert two_sample_test(x, y, block_size=10).data.dependence.units == 10
+    with pytest.raises(InvalidInput, match="one block"):
+        two_sample_test(x, y, block_size=45)

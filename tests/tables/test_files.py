@@ -1,0 +1,221 @@
+"""A file as people save it reads like the clean one, or the message names the remedy."""
+
+import io
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+
+from edgecount import InvalidInput, read_table
+from edgecount.tables.options import ReadOptions
+from edgecount.tables.storage import dump_table, load_table
+
+CLEAN = """\
+site,length,mass,adult,laid
+north,39.1,3750,true,2007-11-21
+south,-4.25,,false,2007-11-09
+Île,0.5,4200,true,2008-01-02
+north,41.75,950,false,2009-12-30
+"""
+LINES = CLEAN.splitlines(keepends=True)
+FRAME = pl.read_csv(CLEAN.encode(), try_parse_dates=True)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "upload [1]"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, ReadOptions(**options))
+
+    return read
+
+
+def assert_same(table, expected):
+    assert table.header == expected.header
+    np.testing.assert_array_equal(table.values, expected.values)
+
+
+def dates(pattern):
+    return re.sub(r"(\d{4})-(\d\d)-(\d\d)", pattern, CLEAN)
+
+
+def saved(write):
+    file = io.BytesIO()
+    write(file)
+    return file.getvalue()
+
+
+def workbook(file, sheets=("data",)):
+    with xlsxwriter.Workbook(file) as book:
+        book.add_worksheet("about").write(0, 0, "Measured in the field")
+        for name in sheets:
+            FRAME.write_excel(book, name, position="B4")
+            book.get_worksheet_by_name(name).write(1, 1, "Nests, 2007 to 2009")
+
+
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+VARIANTS = {
+    "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", " | "),
+    "decimal commas": GERMAN,
+    "grouped thousands": GERMAN.replace("3750", "3.750").replace("4200", "4.200"),
+    "quoted thousands": CLEAN.replace("3750", '"3,750"').replace("4200", '"4,200"'),
+    "quoted decimal commas": re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', CLEAN),
+    "a hint for Excel": "sep=;\n" + GERMAN,
+    "title": "Nests, by site\n\n" + CLEAN,
+    "padded title": "Nests,,,,\nExported,2024-01-01,,,\n,,,,\n" + CLEAN,
+    "comment": "# made by a logger\n" + CLEAN,
+    "blank rows": "\n" + "\n".join(LINES) + ",,,,\n  \n",
+    "spaces": CLEAN.replace(",", " , "),
+    "trailing delimiter": CLEAN.replace("\n", ",\n"),
+    "units row": LINES[0] + ",mm,g,,\n" + "".join(LINES[1:]),
+    "repeated header": "".join(LINES[:3] + LINES[:1] + LINES[3:]),
+    "totals": CLEAN + "Total,77.1,8900,,\n\nSource: field notes\n",
+    "typographic minus": CLEAN.replace("-4", "\u22124"),
+    "currency": re.sub(r",(3750|4200|950),", r",$\1,", CLEAN),
+    "capitals": CLEAN.replace("true", "TRUE").replace("north,41", "NORTH,41"),
+    "decomposed accent": CLEAN.replace("Î", "I\u0302"),
+    "day first": dates(r"\3/\2/\1"),
+    "month first": dates(r"\2/\3/\1"),
+    "dotted dates": dates(r"\3.\2.\1"),
+    "times and zones": dates(r"\1-\2-\3T05:30:00+05:30"),
+    "twelve-hour clock": dates(r"\1/\2/\3 12:00 AM"),
+    "month names": FRAME.with_columns(pl.col("laid").dt.strftime("%b %d, %Y")).write_csv(),
+    **{
+        f"missing as {na}": CLEAN.replace(",,", f",{na},")
+        for na in ("NA", "n/a", "NaN", "#N/A", "-")
+    },
+    "parquet": saved(FRAME.write_parquet),
+    "arrow": saved(FRAME.write_ipc),
+    "arrow stream": saved(FRAME.write_ipc_stream),
+    "xlsx": saved(workbook),
+}
+
+
+def test_a_clean_file_is_understood(read):
+    table = read(CLEAN)
+    types = [column.type for column in table.describe().columns]
+    assert types == ["category", "number", "number", "boolean", "date"]
+    np.testing.assert_array_equal(table.values[1], [1, -4.25, np.nan, 0, 1194566400])
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_variant_reads_like_the_clean_file(variant, read):
+    assert_same(read(VARIANTS[variant]), read(CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("content", "option", "value", "expected"),
+    [
+        ('a,b\n"1,234",1\n"5,678",2\n', "decimal", ",", [1.234, 5.678]),
+        ("a;b\n1.234;1\n5.678;2\n", "decimal", ",", [1234, 5678]),
+        ("a,b\n01/02/1970,1\n02/01/1970,2\n", "date_order", "mdy", [86400, 31 * 86400]),
+        ("a,b\n1,1\n2,1\nlost,2\n", "missing", ["lost"], [1, 2, np.nan]),
+        ("a,b\n1,1\n2,1\n2b,2\n", "text", ["A"], [0, 1, 2]),
+        ("a,é\n1,1\n2,2\n".encode("cp1252"), "encoding", "cp1252", [1, 2]),
+        ("a\tb\n1\t1\n2\t2\n".encode("utf-16"), "encoding", "utf-16", [1, 2]),
+        (saved(lambda file: workbook(file, ("a", "b"))), "sheet", "b", [0, 1, 2, 0]),
+    ],
+    ids=lambda value: value if str(value).isidentifier() else "",
+)
+def test_an_ambiguity_names_the_option_that_settles_it(content, option, value, expected, read):
+    with pytest.raises(InvalidInput, match=f"option {option}"):
+        read(content)
+    np.testing.assert_array_equal(read(content, **{option: value}).values[:, 0], expected)
+
+
+@pytest.mark.parametrize(
+    ("content", "names", "values"),
+    [
+        ("1.5,2\n3,4.5\n", ["0", "1"], [[1.5, 2], [3, 4.5]]),
+        ("1.5 2.0\n3.0 4.5\n", ["0", "1"], [[1.5, 2], [3, 4.5]]),
+        ("0,1\n1.5,2.5\n3.5,4.5\n", ["0", "1"], [[1.5, 2.5], [3.5, 4.5]]),
+        ("0,1\n1,0\n1,1\n", ["0", "1"], [[0, 1], [1, 0], [1, 1]]),
+        (",a\n0,1.5\n1,2.5\n", ["Unnamed: 0", "a"], [[0, 1.5], [1, 2.5]]),
+        ('"a"\t"b"\n"1"\t5\t6\n"2"\t7\t8\n', ["Unnamed: 0", "a", "b"], [[1, 5, 6], [2, 7, 8]]),
+        ("a\n1,5\n2,25\n", ["a"], [[1.5], [2.25]]),
+        ('a\n1\n""\n\nNA\n2\n', ["a"], [[1], [np.nan], [np.nan], [2]]),
+        ("Two columns\na,b\n1,2\nNA,NA\n\n3,4\n", ["a", "b"], [[1, 2], [np.nan] * 2, [3, 4]]),
+        ("a,b\n12.5%,(3)\n7%,4\n", ["a", "b"], [[0.125, -3], [0.07, 4]]),
+        ("a,b\n1e-3,00:01:30\n2E2,01:00\n", ["a", "b"], [[0.001, 90], [200, 3600]]),
+    ],
+)
+def test_small_layouts(content, names, values, read):
+    table = read(content)
+    assert [column.name for column in table.columns] == names
+    np.testing.assert_array_equal(table.values, values)
+
+
+@pytest.mark.parametrize(("late", "value"), [("NA", np.nan), ("?", np.nan), ('"1,234.5 "', 1234.5)])
+def test_an_odd_cell_far_down_is_read_like_one_at_the_top(late, value, read):
+    table = read("a,b\n" + "1.5,k\n2,l\n" * 6000 + f"{late},m\n")
+    assert [column.type for column in table.columns] == ["number", "category"]
+    np.testing.assert_array_equal(table.values[-2:], [[2, 1], [value, 2]])
+
+
+def test_numbers_are_never_silently_categories(read):
+    long = "a,b\n" + "".join(f"{i / 7},1\n" for i in range(12_000))
+    with pytest.raises(InvalidInput, match=r"'a'.* row 12000") as refusal:
+        read(long + "secret,1\n")
+    assert "secret" not in str(refusal.value)
+    with pytest.raises(InvalidInput, match="units"):
+        read("a,b\n" + "".join(f"{i} {'kg' if i % 2 else 'g'},1\n" for i in range(20)))
+    assert read("a,b\n" + "".join(f"{i} kg,1\n" for i in range(20))).values[7, 0] == 7
+    assert "mostly text" in read("a,b\nlow,1\nhigh,2\n3,3\n").notes[0]
+
+
+def test_time_stamps_read_alike_by_the_quick_and_the_general_way(read):
+    quick = read("a,b\n2024-03-01T10:00:00.25+01:00,1\n2024-03-02T10:00:00.5-02:30,2\n")
+    general = read("a,b\n1 Mar 2024 9:00:00.25,1\n2024-03-02 12:30:00.5 pm,2\n")
+    assert_same(quick, general)
+
+
+def test_npy_keeps_float32_and_takes_nan_as_missing(read):
+    matrix = np.arange(6, dtype=np.float32).reshape(3, 2)
+    table = read(saved(lambda file: np.save(file, matrix)))
+    assert (table.header, table.values.dtype) == (None, np.float32)
+    matrix[0, 1] = np.nan
+    assert read(saved(lambda file: np.save(file, matrix))).describe().columns[1].missing == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "no rows"),
+        ("a,b\n", "no rows"),
+        ("a,b\n1,2\n3,4\n5,6,7\n8,9\n1,1\n", "line 4 has 3 cells"),
+        ("a,b\nx,May 3, 2020\nx,May 4, 2020\n", "line 2 has 3 cells"),
+        ('a,b\n1,2\n3,4\n5,"6\n', "quotation mark"),
+        (
+            ",".join(f"c{j}" for j in range(9000))
+            + ("\n1.5" + ",2.5" * 8999) * 20
+            + "\n1" * 200_000,
+            "cells; the limit",
+        ),
+        ("a,b,a\n1,2,3\n", "more than one column named 'a'"),
+        ('[{"a": 1}]', "JSON"),
+        (bytes(range(256)), "not UTF-8"),
+        (saved(lambda file: np.save(file, np.array([{}, {}]))), "pickled"),
+        (saved(lambda file: np.save(file, np.ones((9, 9))))[:200], "damaged"),
+        *[(VARIANTS[kind][:300], "damaged") for kind in ("parquet", "arrow", "xlsx")],
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_an_unusable_file_is_refused(content, message, read):
+    with pytest.raises(InvalidInput, match=message):
+        read(content)
+
+
+def test_the_stored_form_loads_as_it_was_and_knows_its_version(read):
+    table = read(VARIANTS["title"])
+    stored = b"".join(dump_table(table))
+    assert_same(load_table(stored), table)
+    assert load_table(stored).notes == table.notes
+    for damaged in (stored[:-8], stored[:5], stored[:8] + b"\xff" + stored[9:]):
+        with pytest.raises(InvalidInput, match="damaged or from another version"):
+            load_table(damaged)
