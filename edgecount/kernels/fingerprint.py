@@ -13,7 +13,7 @@ from edgecount.base.arrays import Floats, Indices
 def code_version() -> str:
     """A hash of the library's source, so that no cached answer outlives the code that gave it."""
     digest = xxhash.xxh3_64()
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()
 

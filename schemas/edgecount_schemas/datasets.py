@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from edgecount.samples.table import ColumnDescription
+from edgecount.tables.table import ColumnDescription
 from edgecount_schemas.jobs import Reply
 
 

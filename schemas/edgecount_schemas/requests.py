@@ -4,10 +4,10 @@ from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from edgecount.options import Options
+from edgecount.base.options import Options
+from edgecount.design.options import SampleOptions
+from edgecount.options import TwoSampleOptions
 from edgecount.power.spec import PowerSpec, SimulationSpec
-from edgecount.request import TwoSampleOptions
-from edgecount.samples.options import SampleOptions
 from edgecount_schemas import examples
 
 Matrix = list[list[float]]

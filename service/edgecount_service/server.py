@@ -9,7 +9,7 @@ from types import FrameType
 
 import uvicorn
 
-from edgecount.errors import InvalidInput
+from edgecount.base.errors import InvalidInput
 from edgecount_service.app import create_app
 from edgecount_service.http.access import check_bind
 from edgecount_service.http.context import Service

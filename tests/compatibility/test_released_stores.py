@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 from redis import Redis as RedisClient
 
-from edgecount.samples.stored import load_table
+from edgecount.tables.storage import load_table
 from edgecount_worker.backend import open_store
 from edgecount_worker.settings import Settings
 from tests.compatibility.dumps import load_redis, load_sqlite

@@ -1,6 +1,6 @@
 """Why a well-formed request can still be refused."""
 
-from edgecount.errors import EdgecountError
+from edgecount.base.errors import EdgecountError
 
 
 class NotFound(EdgecountError):

@@ -17,8 +17,8 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from edgecount.errors import InvalidInput
-from edgecount.options import describe_errors
+from edgecount.base.errors import InvalidInput
+from edgecount.base.options import describe_errors
 from edgecount.work import available_cores
 
 GIB = 1 << 30

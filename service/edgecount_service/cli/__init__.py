@@ -7,7 +7,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from edgecount.errors import EdgecountError
+from edgecount.base.errors import EdgecountError
 
 COMMANDS = {
     "test": ("test", "test"),

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 import typer
 
-from edgecount.options import Options
+from edgecount.base.options import Options
 
 Command = TypeVar("Command", bound=Callable[..., None])
 

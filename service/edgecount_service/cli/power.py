@@ -4,10 +4,12 @@ from typing import Annotated, Any
 
 import typer
 
-from edgecount.options import GraphOptions, TestOptions
-from edgecount.power.model import ModelSpec
+from edgecount.design.options import SampleOptions
+from edgecount.graphs.options import GraphOptions
+from edgecount.power.models.spec import ModelSpec
 from edgecount.power.spec import PowerSpec
-from edgecount.samples.options import ReadOptions, SampleOptions
+from edgecount.statistics.options import TestOptions
+from edgecount.tables.options import ReadOptions
 from edgecount_service.cli import terminal
 from edgecount_service.cli.flags import ApiKey, AsJson, Report, Threads, Url, given, with_flags
 from edgecount_service.cli.outputs import CurvesCsv, Plot, write_curves, write_report

@@ -10,8 +10,8 @@ from uuid import uuid4
 import httpx
 from pydantic import TypeAdapter
 
-from edgecount.errors import EdgecountError, InvalidInput
-from edgecount.samples.options import ReadOptions
+from edgecount.base.errors import EdgecountError, InvalidInput
+from edgecount.tables.options import ReadOptions
 from edgecount.work import Progress
 from edgecount_schemas.requests import DATASET_FIELDS
 from edgecount_service.cli.samples import STORED, print_notes

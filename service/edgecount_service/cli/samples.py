@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from edgecount.errors import InvalidInput
-from edgecount.samples.options import ReadOptions
-from edgecount.samples.table import Table
+from edgecount.base.errors import InvalidInput
+from edgecount.tables.options import ReadOptions
+from edgecount.tables.table import Table
 from edgecount_service.cli.terminal import say
 
 STORED = "dataset:"
@@ -27,7 +27,7 @@ def read_samples(files: Mapping[str, str], options: ReadOptions) -> dict[str, Ta
     for sample, name in files.items():
         if name.startswith(STORED):
             raise InvalidInput(f"{name} is on a server; give --url")
-        from edgecount.samples.files import read_table
+        from edgecount.tables.read.files import read_table
 
         try:
             tables[sample] = read_table(name, options)

@@ -11,8 +11,8 @@ from pathlib import Path
 import msgspec
 import typer
 
-from edgecount.errors import EdgecountError, InvalidInput
-from edgecount.notice import Notice
+from edgecount.base.errors import EdgecountError, InvalidInput
+from edgecount.base.notice import Notice
 from edgecount.work import Progress
 from edgecount_service.report.facts import Sheet
 

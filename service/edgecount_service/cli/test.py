@@ -6,10 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
-from edgecount.options import GraphOptions, TestOptions
-from edgecount.request import TwoSampleOptions
+from edgecount.design.options import SampleOptions
+from edgecount.graphs.options import GraphOptions
+from edgecount.options import TwoSampleOptions
 from edgecount.results import TestResult
-from edgecount.samples.options import ReadOptions, SampleOptions
+from edgecount.statistics.options import TestOptions
+from edgecount.tables.options import ReadOptions
 from edgecount_service.cli import terminal
 from edgecount_service.cli.flags import ApiKey, AsJson, Report, Threads, Url, given, with_flags
 from edgecount_service.cli.outputs import write_report

@@ -9,8 +9,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
-from edgecount.errors import InvalidInput
-from edgecount.options import describe_errors
+from edgecount.base.errors import InvalidInput
+from edgecount.base.options import describe_errors
 from edgecount_schemas.status import Problem
 from edgecount_worker.errors import NotFound, QueueFull, StoreFull, StoreUnavailable
 

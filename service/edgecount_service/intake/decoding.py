@@ -9,10 +9,10 @@ import msgspec
 import numpy as np
 from pydantic_core import from_json
 
-from edgecount.arrays import Floats
-from edgecount.errors import InvalidInput
-from edgecount.samples.table import Table, check_size
-from edgecount.samples.validate import as_table
+from edgecount.base.arrays import Floats
+from edgecount.base.errors import InvalidInput
+from edgecount.tables.convert import as_table
+from edgecount.tables.table import Table, check_size
 
 MAX_INLINE_VALUES = 200_000_000
 MAX_LOOSE_VALUES = 30_000_000

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-from edgecount.samples.options import ReadOptions
+from edgecount.tables.options import ReadOptions
 from edgecount_service.intake.submission import submit_body
 from edgecount_worker.backend import Backend
 from edgecount_worker.jobs.manager import StoredJob
@@ -35,7 +35,7 @@ def submit_file(
 
 
 def store_upload(backend: Backend, owner: str, shared: SharedFile, options: ReadOptions) -> bytes:
-    from edgecount.samples.files import read_table
+    from edgecount.tables.read.files import read_table
 
     with _opened(shared) as file:
         return backend.datasets.add(owner, read_table(Path(f"/dev/fd/{file.fileno()}"), options))

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import msgspec
 
-from edgecount.options import Options
-from edgecount.samples.stored import dump_table
-from edgecount.samples.table import Table
-from edgecount.samples.validate import check_rows
+from edgecount.base.options import Options
+from edgecount.tables.convert import check_rows
+from edgecount.tables.storage import dump_table
+from edgecount.tables.table import Table
 from edgecount_schemas.requests import DATASET_FIELDS, INLINE_FIELDS
 from edgecount_service.intake.decoding import decode_body
 from edgecount_worker.backend import Backend

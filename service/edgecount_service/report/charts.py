@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from edgecount.calibration.results import NullDistribution
 from edgecount.explain.results import View
-from edgecount.results import NullDistribution
 
 WIDTH, HEIGHT, MARGIN = 440, 320, 28
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from edgecount.power.results import Limit, PowerResult, SimulationResult
 from edgecount.results import TestResult
-from edgecount.samples.table import quoted
+from edgecount.tables.table import quoted
 
 
 @dataclass(frozen=True)

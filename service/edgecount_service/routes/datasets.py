@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, File, Request, Response, UploadFile
 from pydantic import ConfigDict
 
-from edgecount.errors import InvalidInput
-from edgecount.samples.options import ReadOptions
+from edgecount.base.errors import InvalidInput
+from edgecount.tables.options import ReadOptions
 from edgecount_schemas.datasets import Dataset
 from edgecount_service.http.context import caller
 from edgecount_service.http.problems import documented

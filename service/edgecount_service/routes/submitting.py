@@ -8,7 +8,7 @@ from typing import IO
 import xxhash
 from fastapi import Request, Response
 
-from edgecount.errors import InvalidInput
+from edgecount.base.errors import InvalidInput
 from edgecount_service.http.context import Service, caller
 from edgecount_service.http.problems import RETRY_SOON
 from edgecount_service.intake.files import submit_file

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from edgecount.errors import InvalidInput
+from edgecount.base.errors import InvalidInput
 from edgecount_service.http.access import check_bind
 from edgecount_worker.settings import Settings, read_settings
 from tests.support.bodies import (

@@ -4,7 +4,7 @@ import re
 import numpy as np
 import pytest
 
-from edgecount.errors import InvalidInput
+from edgecount.base.errors import InvalidInput
 from edgecount_service.intake import decoding
 from tests.support.bodies import detail, ended, samples, simulation, start
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import msgspec
 import pytest
 
-from edgecount.errors import InvalidInput
-from edgecount.samples.validate import as_table
+from edgecount.base.errors import InvalidInput
+from edgecount.tables.convert import as_table
 from edgecount_worker.errors import NotFound, QueueFull, StoreFull, StoreUnavailable
 from edgecount_worker.jobs.manager import StoredInputs, Submission
 from edgecount_worker.jobs.repository import (

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from edgecount.errors import InvalidInput
+from edgecount.base.errors import InvalidInput
 from edgecount_schemas.jobs import JobWithResult
 from edgecount_schemas.requests import SampleFields
 from edgecount_service.cli import main

@@ -21,8 +21,8 @@ def loaded():
     return {(one.__name__, str(types)) for one in kernels for types in one.signatures}
 
 from edgecount import predict_power, simulate, two_sample_test
-from edgecount.samples.stored import dump_table, load_table
-from edgecount.samples.validate import as_table
+from edgecount.tables.storage import dump_table, load_table
+from edgecount.tables.convert import as_table
 from edgecount_schemas import examples
 
 assert set(sys.modules) == preloaded, "every new consumer would import the code of its first job"

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from edgecount.errors import InvalidInput
+from edgecount.base.errors import InvalidInput
 from edgecount_worker.stores.base import Batch, Entry
 from edgecount_worker.stores.redis import PIECE_BYTES, RedisStore
 from edgecount_worker.stores.sqlite import SqliteStore

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from edgecount.errors import InvalidInput
+from edgecount.base.errors import InvalidInput
 from edgecount_worker.brokers.base import Lane
 from edgecount_worker.errors import NotFound, QueueFull
 from edgecount_worker.jobs.repository import (

@@ -6,10 +6,11 @@ in its own body.
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
-from edgecount.options import Options
-from edgecount.samples.table import Table
+from edgecount.base.options import Options
+from edgecount.graphs.cache import Cache
+from edgecount.tables.table import Table
 from edgecount.work import Work
 from edgecount_schemas.jobs import ImageFormat, JobWithResult
 from edgecount_schemas.requests import DATASET_FIELDS, INLINE_FIELDS
@@ -30,12 +31,6 @@ class SubmittedSamples:
     """Rows and columns of each sample, inline or stored."""
 
 
-class GraphCache(Protocol):
-    def get(self, key: str) -> bytes | None: ...
-
-    def put(self, key: str, value: bytes) -> None: ...
-
-
 @dataclass(frozen=True)
 class JobArguments:
     """What a worker hands to the code of a kind."""
@@ -45,7 +40,7 @@ class JobArguments:
     samples: Mapping[str, Any]
     """The tables, inline or stored, by the names of the library's arguments."""
     work: Work
-    graphs: GraphCache
+    graphs: Cache
 
 
 @dataclass(frozen=True)

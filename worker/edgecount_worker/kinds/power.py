@@ -1,8 +1,8 @@
 """A prediction of power, from a model or from pilot samples. Its request checks its own cost."""
 
+from edgecount.design.options import SampleOptions
 from edgecount.power.export import to_csv
 from edgecount.power.results import PowerResult, SimulationResult
-from edgecount.samples.options import SampleOptions
 from edgecount_schemas.jobs import ImageFormat, PowerJob
 from edgecount_schemas.requests import PowerRequest
 from edgecount_worker.kinds.base import Curves, JobArguments, JobKind, Route

@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-from edgecount.errors import InvalidInput
-from edgecount.power.cost import draw_seconds
+from edgecount.base.errors import InvalidInput
+from edgecount.design.gather import gather_pair
 from edgecount.results import Cached, TestResult
-from edgecount.samples.gather import gather_pair
-from edgecount.samples.validate import as_distances
+from edgecount.tables.convert import as_distances
 from edgecount_schemas.jobs import TestJob
 from edgecount_schemas.requests import TestRequest
 from edgecount_worker.kinds.base import JobArguments, JobKind, Route, SubmittedSamples
@@ -57,7 +56,7 @@ def _check_memory(request: TestRequest, samples: SubmittedSamples, limit: int) -
 
 def _estimate_seconds(request: TestRequest, samples: SubmittedSamples) -> float:
     rows, columns = _pooled_shape(samples)
-    return draw_seconds([request], rows // 2, rows - rows // 2, columns, plain=True)
+    return request.seconds(rows // 2, rows - rows // 2, columns)
 
 
 def _pooled_shape(samples: SubmittedSamples) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 from threadpoolctl import ThreadpoolController
 
-from edgecount.errors import Cancelled
+from edgecount.base.errors import Cancelled
 from edgecount.work import Work
 from edgecount_worker.backend import Backend
 from edgecount_worker.brokers.base import Lane

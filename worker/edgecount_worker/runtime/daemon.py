@@ -5,7 +5,7 @@ import math
 import signal
 import socket
 
-from edgecount.errors import InvalidInput
+from edgecount.base.errors import InvalidInput
 from edgecount_worker.backend import Backend
 from edgecount_worker.runtime.logs import configure_logs
 from edgecount_worker.runtime.supervisor import Supervisor

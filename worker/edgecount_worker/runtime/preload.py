@@ -6,7 +6,7 @@ from edgecount_worker.runtime.forkserver import follow_parent
 
 
 def _preload() -> None:
-    from edgecount.fingerprint import code_version
+    from edgecount.kernels.fingerprint import code_version
     from edgecount.warm_up import warm_up
     from edgecount_worker.runtime import consumer, supervisor  # noqa: F401
 

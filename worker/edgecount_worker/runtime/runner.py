@@ -9,9 +9,9 @@ from typing import TypeVar
 
 import msgspec
 
-from edgecount.errors import Cancelled, InvalidInput
-from edgecount.samples.stored import load_table
-from edgecount.samples.table import Table
+from edgecount.base.errors import Cancelled, InvalidInput
+from edgecount.tables.storage import load_table
+from edgecount.tables.table import Table
 from edgecount.work import Work
 from edgecount_worker.backend import Backend
 from edgecount_worker.errors import StoreFull, StoreUnavailable

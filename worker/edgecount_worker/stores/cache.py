@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import xxhash
 
-from edgecount.fingerprint import code_version
+from edgecount.kernels.fingerprint import code_version
 from edgecount_worker.errors import StoreFull, StoreUnavailable
 from edgecount_worker.settings import Settings
 from edgecount_worker.stores.base import Batch, Entry, Store

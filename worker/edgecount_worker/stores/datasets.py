@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from edgecount.samples.stored import dump_table
-from edgecount.samples.table import Table
+from edgecount.tables.storage import dump_table
+from edgecount.tables.table import Table
 from edgecount_schemas.datasets import Dataset
 from edgecount_worker.errors import NotFound
 from edgecount_worker.settings import Settings

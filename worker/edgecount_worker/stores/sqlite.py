@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from edgecount.errors import InvalidInput
+from edgecount.base.errors import InvalidInput
 from edgecount_worker.errors import StoreFull, StoreUnavailable
 from edgecount_worker.stores.base import FORMAT, Batch, Buffer
 
