@@ -14,7 +14,6 @@ from unittest.mock import patch
 import numpy as np
 import polars as pl
 
-from benchmarks import tables_levels
 from benchmarks.harness import THREADS, best_time, duration, print_header, print_row
 from edgecount import read_table, two_sample, two_sample_test
 
@@ -95,9 +94,7 @@ def explaining() -> None:
 
 
 def main() -> None:
-    part, *names = sys.argv[1:] or ["both"]
-    if part == "levels":
-        tables_levels.report(names)
+    part, *_ = sys.argv[1:] or ["both"]
     if part in ("both", "reading"):
         reading()
     if part in ("both", "explaining"):

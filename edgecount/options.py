@@ -36,6 +36,7 @@ class TwoSampleKeywords(TypedDict, total=False):
     exclude: Sequence[str] | None
     categorical: Sequence[str] | None
     cluster_column: str | None
+    strata_column: str | None
     block_size: int | None
     explain: bool
 

@@ -1,6 +1,6 @@
 """What a test returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from edgecount.base.notice import Notice
 from edgecount.calibration.results import NullDistribution, Statistic
@@ -8,7 +8,7 @@ from edgecount.design.summary import DataSummary
 from edgecount.effect.results import Effect
 from edgecount.explain.results import Explanation
 from edgecount.statistics.results import Adaptive, Edges
-from edgecount.verdict.results import Comparison, Settings
+from edgecount.verdict.results import Comparison, Inconclusive, ReadingResult, Settings, Verdict
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,12 @@ class Cached:
 
 @dataclass(frozen=True)
 class TestResult:
+    verdict: Verdict
+    """What the test concludes. `inconclusive` is no all-clear: see the member of that name."""
     p_value: float
+    """The chance of evidence this strong if the samples do not differ."""
     reject: bool
+    """True if `p_value` is at most alpha."""
     edges: Edges | None
     statistics: dict[str, Statistic]
     effect: Effect | None
@@ -33,3 +37,7 @@ class TestResult:
     pairwise: list[Comparison] | None = None
     """With more than two groups, every pair of them."""
     cached: Cached = Cached()
+    inconclusive: Inconclusive | None = None
+    """With that verdict, its cause and what settles it."""
+    readings: list[ReadingResult] = field(default_factory=list)
+    """Where the data can be read in two ways, both, the cautious one first. Otherwise empty."""

@@ -1,15 +1,16 @@
-"""The whole test: samples -> points -> graph -> p-value -> explanation."""
+"""The whole test: table -> design -> points -> graph -> p-value -> verdict -> explanation."""
 
 from typing import Any, Unpack
 
+from edgecount.design.design import choose_design
+from edgecount.design.gather import gather
 from edgecount.explain.explain import explain
 from edgecount.graphs.cache import Cache
 from edgecount.kernels.blas import one_blas_thread
 from edgecount.options import TwoSampleKeywords, parse_keywords
-from edgecount.points.pool import pool_samples
+from edgecount.points.pool import Pooler
 from edgecount.results import Cached, TestResult
-from edgecount.verdict.finding import run_test
-from edgecount.verdict.pairwise import run_groups
+from edgecount.verdict.conclusion import conclude
 from edgecount.work import Progress, Work
 
 
@@ -29,43 +30,40 @@ def two_sample_test(
     """Test whether two samples come from the same distribution.
 
     Give `x` and `y` (matrices, flat lists, records or frames), or one table `data` with
-    `group_column`, or a matrix of `distances` whose first `n1` rows are x. The other options are
-    those of `TwoSampleOptions`; `graph="mst"`, `k=` and `engine=` are short for `graph={...}`.
+    `group_column`. A matrix of `distances` goes with `n1`, the number of leading rows that are x,
+    or with a table `data` of their labels. The other options are those of
+    `TwoSampleOptions`; `graph="mst"`, `k=` and `engine=` are short for `graph={...}`.
 
     >>> result = two_sample_test([1, 2, 3, 4, 5], [11, 12, 13, 14, 15])
-    >>> result.reject, round(result.p_value * 252)
-    (True, 2)
+    >>> result.verdict, round(result.p_value * 252)
+    ('different', 2)
     """
     chosen = parse_keywords(options)
     work = Work.start(threads, progress)
-    pooled = pool_samples(
-        x=x,
-        y=y,
-        data=data,
-        distances=distances,
-        n1=n1,
-        options=chosen,
-        metric=chosen.metric,
-        scale=chosen.scale,
-        relabels=chosen.relabels,
-        work=work.part(0, 0.05),
-    )
-    run = run_test if len(pooled.group_names) == 2 else run_groups
-    finding = run(pooled, chosen, work.part(0.05, 0.9), cache)
-    explanation = explain(pooled, finding, chosen, work.part(0.9, 1)) if chosen.explain else None
+    rows = gather(x=x, y=y, data=data, distances=distances, n1=n1, options=chosen)
+    design = choose_design(rows, chosen, relabels=chosen.relabels)
+    pooler = Pooler(design, chosen.metric, chosen.scale, work.part(0.05, 0.05))
+    conclusion = conclude(pooler, chosen, work.part(0.05, 0.9), cache)
+    explanation = None
+    if chosen.explain:
+        explanation = explain(conclusion, pooler.shared_rows, chosen, work.part(0.9, 1))
+    finding, summary = conclusion.run.finding, pooler.summary(conclusion.reading)
     work.report(1)
     return TestResult(
-        p_value=finding.p_value,
-        reject=finding.reject,
+        verdict=conclusion.verdict,
+        p_value=conclusion.p_value,
+        reject=conclusion.p_value <= chosen.alpha,
         edges=finding.edges,
         statistics=finding.statistics,
         effect=finding.effect,
         settings=finding.settings,
-        data=pooled.summary,
-        warnings=[*pooled.warnings, *finding.warnings],
+        data=summary,
+        warnings=[*pooler.notices(summary), *conclusion.warnings],
         null_distribution=finding.null_distribution,
         adaptive=finding.adaptive,
         explanation=explanation,
-        pairwise=finding.pairwise,
+        pairwise=conclusion.pairwise,
         cached=Cached(graph=finding.graph_was_cached),
+        inconclusive=conclusion.inconclusive,
+        readings=conclusion.readings,
     )

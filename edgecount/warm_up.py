@@ -21,3 +21,8 @@ def warm_up() -> None:
     two_sample_test(points[:40, 0], points[40:, 0], statistic="mann_whitney", threads=1)
     labels = Table(np.arange(40.0)[:, None] % 3, (Column("c", "category", ("a", "b", "c")),))
     two_sample_test(labels, labels, block_size=1, threads=1)
+    phrases = Column("t", "category", tuple(f"phrase {row}" for row in range(80)))
+    cells = np.column_stack([np.arange(80) % 2, np.arange(80) // 20, np.arange(80), points])
+    table = Table(cells, (*map(Column, "gs"), phrases, *map(Column, "abc")))
+    two_sample_test(data=table, group_column="g", strata_column="s", threads=1)
+    two_sample_test(points[:40], points[40:], block_size=4, threads=1)

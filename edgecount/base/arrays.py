@@ -12,7 +12,7 @@ Flags = NDArray[np.bool_]
 Numbers = Floats | float
 
 
-def ratio(top: Numbers, bottom: Numbers) -> Floats:
+def ratio(top: Numbers | Longs, bottom: Numbers | Longs) -> Floats:
     """top / bottom, and 0 where bottom is 0: a direction with no variance holds no evidence."""
     return np.asarray(top / np.where(np.asarray(bottom) > 0, bottom, np.inf))
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from edgecount.base.arrays import Flags, Floats, Indices
 from edgecount.base.errors import InvalidInput
+from edgecount.calibration.counting import least_p
 from edgecount.calibration.options import CalibrationOptions
-from edgecount.calibration.procedure import Labellings, Procedure, count_as_extreme
+from edgecount.calibration.procedure import TIE, Labellings, Procedure, count_as_extreme
 from edgecount.calibration.relabelling import Relabellings, measure_labellings
-from edgecount.design.units import Units
+from edgecount.design.rows.units import Units
 from edgecount.work import Work
 
 
@@ -20,9 +21,9 @@ class Decision:
     calibration: Literal["asymptotic", "permutation", "exact"]
     procedure: Procedure
     labellings: Labellings
+    least_p: float
+    """The smallest p-value that any labelling could have had."""
     permutations: int | None = None
-    possible: float = np.inf
-    """How many distinct labellings there are, where that is few."""
 
 
 def calibrate(
@@ -36,7 +37,7 @@ def calibrate(
     if not simple and options.calibration == "asymptotic":
         raise InvalidInput(
             "calibration 'asymptotic' needs two groups of independent rows; use 'auto' or "
-            "'permutation' with clusters, blocks or more groups"
+            "'permutation' with clusters, blocks, strata or more groups"
         )
     if simple and (decision := _without_relabelling(procedure, group_of_row == 0, options)):
         return decision
@@ -44,10 +45,22 @@ def calibrate(
     draws = Relabellings(group_of_row, procedure.order, units, options.relabellings, seed)
     chances = np.full(draws.total, 1 / draws.total)
     labellings = Labellings(draws.measure(procedure.measure, work), chances, units is not None)
-    p_value = labellings.p_value(procedure.evidence(labellings))
     if draws.exhaustive:
-        return Decision(p_value, "exact", procedure, labellings, draws.total, draws.possible)
-    return Decision(p_value, "permutation", procedure, labellings, draws.total - 1, draws.possible)
+        return _exactly(procedure, labellings, draws.least_p, draws.total)
+    p_value = labellings.p_value(procedure.evidence(labellings))
+    least = max(draws.least_p, 1 / draws.total)
+    return Decision(p_value, "permutation", procedure, labellings, least, draws.total - 1)
+
+
+def _exactly(
+    procedure: Procedure, labellings: Labellings, by_sizes: float, permutations: int | None = None
+) -> Decision:
+    """With the whole null law at hand. If all rows are equal, only their number limits p."""
+    evidence = procedure.evidence(labellings)
+    least = labellings.p_value(evidence, evidence.max()) if np.ptp(evidence) > TIE else by_sizes
+    return Decision(
+        labellings.p_value(evidence), "exact", procedure, labellings, least, permutations
+    )
 
 
 def _without_relabelling(
@@ -63,14 +76,14 @@ def _without_relabelling(
     if law is None and not by_formula:
         return None
     observed = measure_labellings(procedure.measure, is_x[None], procedure.order)
+    by_sizes = least_p(np.array([[n1, len(procedure.order) - n1]]))
     if law is None:
         labellings = Labellings(observed)
         p_value = float(procedure.formula_p(is_x[None], labellings)[0])
-        return Decision(p_value, "asymptotic", procedure, labellings)
+        return Decision(p_value, "asymptotic", procedure, labellings, min(by_sizes, p_value))
     sums, chances = law
     labellings = Labellings(np.concatenate([observed, sums[None]], axis=-1), np.append(0, chances))
-    p_value = labellings.p_value(procedure.evidence(labellings))
-    return Decision(p_value, "exact", procedure, labellings)
+    return _exactly(procedure, labellings, by_sizes)
 
 
 def calibrate_many(

@@ -46,10 +46,12 @@ class Labellings:
         spread = np.sqrt(self.null_variance(z))
         return ratio(z - self.null_mean(z), np.where(spread > TIE, spread, 0))
 
-    def p_value(self, evidence: Floats) -> float:
+    def p_value(self, evidence: Floats, observed: Floats | None = None) -> float:
         """The null probability of evidence as strong as the observed, ties included."""
         assert self.chances is not None
-        extreme = evidence[: len(self.chances)] >= _lowest_tie(evidence[0])
+        extreme = evidence[: len(self.chances)] >= _lowest_tie(
+            evidence[0] if observed is None else observed
+        )
         if self.chances[0] > 0:  # equally likely labellings: counting avoids rounding at alpha
             return int(np.count_nonzero(extreme)) / len(extreme)
         return 1.0 if extreme.all() else float(np.clip(self.chances[extreme].sum(), SMALLEST_P, 1))

@@ -9,8 +9,9 @@ import numpy as np
 
 from edgecount.base.arrays import Flags, Floats, Indices, Longs, Words
 from edgecount.calibration.bit_lanes import BIT_LANES, WORDS, pack
+from edgecount.calibration.counting import count_labellings, least_p
 from edgecount.calibration.random_subsets import draw
-from edgecount.design.units import Units
+from edgecount.design.rows.units import Units
 from edgecount.work import Work, spans
 
 _WORTH_THREADS = 250_000
@@ -40,8 +41,9 @@ class Relabellings:
         self._bounds = np.concatenate([[0], np.cumsum(self._sizes.sum(axis=1))])
         self.tested_groups = 1 if group_count == 2 else group_count
         """With two groups only x is tracked. With more, each one is, against the rest."""
-        self.possible = self._count_possible()
+        self.possible = count_labellings(self._sizes)
         """How many distinct labellings there are; infinite if far too many to list."""
+        self.least_p = least_p(self._sizes)
         self.exhaustive = group_count == 2 and self.possible <= count
         self._listed = self._list_others() if self.exhaustive else None
         self.total = int(self.possible) if self.exhaustive else count + 1
@@ -69,17 +71,6 @@ class Relabellings:
         self._slot_groups = self._groups[first_row[by_slot]]
         self._sizes = np.zeros((strata.max() + 1, group_count), dtype=np.int64)
         np.add.at(self._sizes, (strata[by_slot], self._slot_groups), 1)
-
-    def _count_possible(self) -> float:
-        possible = 1
-        for sizes in self._sizes[np.count_nonzero(self._sizes, axis=1) > 1]:
-            free = int(sizes.sum())
-            for size in map(int, sizes):
-                if min(size, free - size) > 40 or possible > 1e12:
-                    return math.inf
-                possible *= math.comb(free, size)
-                free -= size
-        return possible
 
     def _list_others(self) -> Longs:
         """Every labelling, as the slots of each stratum's smaller side; the observed one first."""

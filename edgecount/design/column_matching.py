@@ -13,7 +13,7 @@ from edgecount.design.summary import LeftOut
 from edgecount.tables.names import name_hint
 from edgecount.tables.table import Column, Table, as_codes, name_key, position_names, quoted
 
-_MANY_KEYS = 1000
+_MANY_KEYS = 100_000
 _INITIALS = {"true": "y", "t": "y", "yes": "y", "false": "n", "f": "n", "no": "n"}
 
 
@@ -51,24 +51,18 @@ def match_columns(
         "y": [second.header[j] for key, j in theirs.items() if key not in ours],
     }
     pairs = [(j, theirs[key]) for key, j in ours.items() if key in theirs]
-    left_out = _excuse_lone_columns(lone, options)
-    named = [*(options.columns or ()), *(options.categorical or ()), options.cluster_column or ""]
-    for i, j in pairs.copy() if len(first) + len(second) > _MANY_KEYS else ():
-        # Matching up a million keys would take seconds, only for them to be left out.
-        name, counts = (
-            first.header[i].name,
-            (len(first.header[i].labels), len(second.header[j].labels)),
-        )
-        if counts == (len(first), len(second)) and name_key(name) not in map(name_key, named):
-            pairs.remove((i, j))
-            left_out.append(LeftOut(name, "id"))
-    return pairs, left_out
+    return pairs, _excuse_lone_columns(lone, options)
 
 
 def _excuse_lone_columns(lone: dict[str, list[Column]], options: SampleOptions) -> list[LeftOut]:
     """A column that one table lacks is an error, unless it would not have been used."""
     excluded = set(map(name_key, options.exclude or ()))
-    needed = set(map(name_key, [*(options.columns or ()), options.cluster_column or ""]))
+    needed = set(
+        map(
+            name_key,
+            [*(options.columns or ()), options.cluster_column or "", options.strata_column or ""],
+        )
+    )
     left_out, complaints = [], []
     for side, columns in lone.items():
         unexcused = []
@@ -113,12 +107,14 @@ def _join(ours: Column, top: Floats, theirs: Column, bottom: Floats) -> Column:
     if not types <= {"category", "boolean"}:
         problem = problem or _mismatch(ours, theirs)
     left, right = (as_codes(*half) for half in ((ours, top), (theirs, bottom)))
-    boolean = "boolean" in types
-    right = _respelled(right, left, _fold_boolean if boolean else str.casefold)
-    labels = sorted({*left, *right})
-    code = {label: float(k) for k, label in enumerate(labels)}
+    if len(left) == len(top) and len(right) == len(bottom) and len(left) > _MANY_KEYS:
+        labels = list(dict.fromkeys((*left, *right)))  # keys, which are not worth sorting
+    else:
+        right = _respelled(right, left, _fold_boolean if "boolean" in types else str.casefold)
+        labels = sorted({*left, *right})
+    code = dict(zip(labels, range(len(labels)), strict=True))
     for own, cells in ((left, top), (right, bottom)):
-        lookup = np.array([*(code[label] for label in own), np.nan])
+        lookup = np.append(np.fromiter(map(code.__getitem__, own), np.float64, len(own)), np.nan)
         cells[:] = lookup[np.nan_to_num(cells, nan=-1).astype(np.int64)]
     return Column(ours.name, "category", tuple(labels), problem=problem)
 

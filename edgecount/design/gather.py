@@ -1,9 +1,10 @@
 """Bring the samples into one table: columns matched by name, and a sample for each row."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edgecount.base.arrays import Floats, Indices, Longs
 from edgecount.base.errors import InvalidInput
@@ -11,8 +12,19 @@ from edgecount.base.notice import Notice
 from edgecount.design.column_matching import match_columns, stack_tables
 from edgecount.design.options import SampleOptions
 from edgecount.design.summary import LeftOut
-from edgecount.tables.convert import as_table, check_rows
-from edgecount.tables.table import MAX_GROUPS, Cells, Column, check_size, label_of, name_key, quoted
+from edgecount.tables.convert import as_distances, as_table, check_rows
+from edgecount.tables.table import (
+    MAX_GROUPS,
+    MIN_ROWS,
+    Cells,
+    Column,
+    check_size,
+    label_of,
+    name_key,
+    quoted,
+)
+
+Element = TypeVar("Element", bound=np.generic)
 
 
 @dataclass(frozen=True)
@@ -32,17 +44,29 @@ class Gathered:
     """With one table, those of its rows that are in a sample."""
     left_out: list[LeftOut] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
+    distances: Floats | None = None
+    """Between the rows, if those were given. The columns are then only labels."""
 
     @property
     def row_numbers(self) -> Longs:
         """Where the caller had each row: in its own sample, or in the one table."""
-        return own_numbers(self.sizes) if self.kept_rows is None else self.kept_rows
+        return (
+            self.kept_rows
+            if self.kept_rows is not None
+            else np.concatenate([*map(np.arange, self.sizes)])
+        )
 
     def cells(self, position: int) -> Floats:
         parts = [piece[:, position] for piece in self.pieces]
         return np.asarray(parts[0] if len(parts) == 1 else np.concatenate(parts), np.float64)
 
-    def by_sample(self, values: Floats) -> list[Floats]:
+    def take_cells(self, rows: Longs, positions: list[int]) -> Floats:
+        """Some columns of some rows, all of which are in one sample."""
+        if len(self.pieces) > 1 and rows[0] >= self.sizes[0]:
+            return np.asarray(self.pieces[1][rows[:, None] - self.sizes[0], positions], np.float64)
+        return np.asarray(self.pieces[0][rows[:, None], positions], np.float64)
+
+    def by_sample(self, values: NDArray[Element]) -> list[NDArray[Element]]:
         if self.group_position is None:
             return [values[: self.sizes[0]], values[self.sizes[0] :]]
         return [values[self.group_of_row == group] for group in range(len(self.sizes))]
@@ -72,8 +96,50 @@ def two_groups(n1: int, n2: int) -> Indices:
     return group_of_row
 
 
-def own_numbers(sizes: list[int]) -> Longs:
-    return np.concatenate([np.arange(size) for size in sizes])
+def gather(
+    *, x: Any, y: Any, data: Any, distances: Any, n1: int | None, options: SampleOptions
+) -> Gathered:
+    """`x` with `y`, the groups of `data`, or `distances` split after `n1` or labelled by `data`."""
+    given = "".join(str(int(value is not None)) for value in (x, y, data, distances))
+    if given not in ("1100", "0010", "0001", "0011"):
+        raise InvalidInput(
+            "give x and y, or data with group_column, or distances with either n1 or data"
+        )
+    if n1 is not None and given != "0001":
+        raise InvalidInput("n1 goes with distances alone; leave it out")
+    if distances is not None:
+        return _gather_distances(distances, n1, data, options)
+    if data is None and options.group_column is not None:
+        raise InvalidInput("group_column splits one table; leave it out when giving x and y")
+    return gather_pair(x, y, options) if data is None else gather_groups(data, options)
+
+
+def _gather_distances(
+    distances: Any, n1: int | None, labels: Any, options: SampleOptions
+) -> Gathered:
+    needs_labels = ["group_column", "cluster_column", "strata_column", "exclude"]
+    for name in ("columns", "categorical", *(needs_labels if labels is None else ())):
+        if getattr(options, name) is not None:
+            remedy = "give a table of labels as data" if name in needs_labels else "leave it out"
+            raise InvalidInput(f"{name} needs a table, and distances have no columns; {remedy}")
+    if labels is None:
+        matrix = as_distances(distances, n1)
+        assert n1 is not None
+        sizes, nothing = [int(n1), len(matrix) - int(n1)], np.empty((len(matrix), 0))
+        return Gathered(
+            (nothing,), (), False, two_groups(*sizes), ("x", "y"), sizes, distances=matrix
+        )
+    table = as_table(labels, "data")
+    rows, matrix = gather_groups(table, options), as_distances(distances, MIN_ROWS)
+    if len(matrix) != len(table):
+        raise InvalidInput(
+            f"data has {len(table):,} rows and distances has {len(matrix):,}; give one row of "
+            "labels for each row of distances, in the same order"
+        )
+    kept = rows.row_numbers
+    return replace(
+        rows, distances=matrix if len(kept) == len(matrix) else matrix[np.ix_(kept, kept)]
+    )
 
 
 def gather_pair(x: Any, y: Any, options: SampleOptions) -> Gathered:

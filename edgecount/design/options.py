@@ -21,6 +21,8 @@ class SampleOptions(Options):
     """Columns to treat as categories although they hold numbers."""
     cluster_column: Name | None = None
     """Rows with the same value here are one subject, and are permuted together."""
+    strata_column: Name | None = None
+    """Rows are compared and relabelled only within each value here, such as a site or a batch."""
     block_size: Annotated[int, Field(ge=1, le=2**31 - 1, strict=True)] | None = None
     """Permute blocks of this many consecutive rows. 1 declares that rows are independent."""
     explain: Annotated[bool, Field(strict=True)] = True
@@ -32,4 +34,7 @@ class SampleOptions(Options):
             raise ValueError("groups names values of group_column; give group_column too")
         if self.cluster_column is not None and (self.block_size or 1) > 1:
             raise ValueError("give cluster_column or block_size, not both")
+        named = [self.group_column, self.cluster_column, self.strata_column]
+        if len(set(named) - {None}) < len(named) - named.count(None):
+            raise ValueError("group_column, cluster_column and strata_column must all differ")
         return self

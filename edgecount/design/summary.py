@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Reason = Literal["id", "constant", "empty", "subject", "time_index", "excluded"]
+Reason = Literal["id", "constant", "empty", "subject", "stratum", "time_index", "excluded"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,38 @@ class Dependence:
     declared: bool
     """True if the request asked for it, false if it was detected."""
     skipped_rows: int = 0
-    """Rows between detected blocks that were left out, to keep the blocks apart."""
+    """Rows between blocks that were left out, to keep the blocks apart."""
+    paired: bool = False
+    """True if some clusters or blocks are in several samples. Each trades labels with itself."""
+
+
+@dataclass(frozen=True)
+class Strata:
+    """Rows were compared and relabelled within each value of this column."""
+
+    column: str
+    count: int
+
+
+@dataclass(frozen=True)
+class IdColumn:
+    """A column of ids. Its values are not compared, but its share of missing cells is."""
+
+    column: str
+    missing: int
+    shared: int
+    """Ids that occur in more than one sample."""
+
+
+@dataclass(frozen=True)
+class Settling:
+    """Options that, added to the request, settle how the data is to be read."""
+
+    cluster_column: str | None = None
+    strata_column: str | None = None
+    block_size: int | None = None
+    exclude: list[str] | None = None
+    columns: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -59,3 +90,7 @@ class DataSummary:
     shared_rows: int = 0
     """Rows that have an exact twin of their own in another sample, counted once per pair."""
     dependence: Dependence | None = None
+    strata: Strata | None = None
+    ids: list[IdColumn] = field(default_factory=list)
+    text: list[str] = field(default_factory=list)
+    """Columns of free text, compared by their length and their character n-grams."""

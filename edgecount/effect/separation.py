@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from edgecount.base.arrays import Flags, Floats, Indices, ratio
 from edgecount.calibration.procedure import Labellings
-from edgecount.design.units import Units
+from edgecount.design.rows.units import Units
 from edgecount.effect.results import Effect
 from edgecount.graphs.graph import Graph
 from edgecount.graphs.sums import adjacent_sums

@@ -13,6 +13,7 @@ import numpy as np
 
 from edgecount.base.arrays import Longs
 from edgecount.calibration.multiplicity import holm
+from edgecount.design.columns.derived import Derived
 from edgecount.explain import wording
 from edgecount.explain.category_columns import count_levels, study_levels
 from edgecount.explain.correlations import study_pairs
@@ -20,6 +21,7 @@ from edgecount.explain.numeric_columns import Margins, study_margins
 from edgecount.explain.results import Change, ColumnDifference, LoneCategory
 from edgecount.explain.score_tests import Shuffle, plan_shuffle, two_sided_p
 from edgecount.points.pooled import Pooled, Source
+from edgecount.tables.table import Column
 from edgecount.work import Work, spans
 
 _LISTED = 100
@@ -58,9 +60,9 @@ def rank_columns(
     adjusted = holm(np.array([evidence.p_value for evidence in own]), share)
     for evidence, p_value in zip(own, adjusted.tolist(), strict=True):
         evidence.p_value = p_value
-    best: dict[int, _Evidence] = {}
+    best: dict[str, _Evidence] = {}
     for evidence in sorted(own + paired, key=_strength):
-        best.setdefault(evidence.column, evidence)
+        best.setdefault(source.columns[evidence.column].name, evidence)
     ranking = [
         ColumnDifference(
             source.columns[evidence.column].name,
@@ -116,9 +118,12 @@ class _Study:
         parts = work.map(study, spans(len(columns), max(8, _CELLS_PER_TASK // len(self.rows))))
         margins = Margins(*map(np.concatenate, zip(*parts, strict=True)))
         del parts
+        alone = self._margins(columns, margins)
+        if not all(own := [not isinstance(self.source.columns[j], Derived) for j in columns]):
+            columns, margins = columns[own], Margins._make(part[own] for part in margins)
         reach = min(max(_ALWAYS_PAIRED, len(self.rows)), _NEVER_PAIRED)
         searched = 1 < len(columns) <= reach and self.sizes.min() >= _FEWEST_ROWS_FOR_PAIRS
-        return self._margins(columns, margins), self._pairs(columns, margins) if searched else []
+        return alone, self._pairs(columns, margins) if searched else []
 
     def _margins(self, columns: Longs, margins: Margins) -> list[_Evidence]:
         weights = np.tile(_SCORE_WEIGHTS, (len(columns), 1))
@@ -146,7 +151,8 @@ class _Study:
         ):
             column = self.source.columns[j]
             describe = partial(self.writer.number, column, changes[k], quartiles, group)
-            found.append(_Evidence(j, p_value, largest, changes[k], group, describe))
+            change: Change = "text" if isinstance(column, Derived) and k < 4 else changes[k]
+            found.append(_Evidence(j, p_value, largest, change, group, describe))
         return found
 
     def _pairs(self, columns: Longs, margins: Margins) -> list[_Evidence]:
@@ -178,7 +184,7 @@ def lone_categories(pooled: Pooled) -> list[LoneCategory]:
     if source is None:
         return []
     for j, column in enumerate(source.columns):
-        if column.labels:
+        if column.labels and not _marks_presence(column):
             codes = source.cells(np.arange(len(pooled.points)), np.array([j]))[0]
             groups = pooled.group_of_row.astype(np.int64)
             counts = count_levels(codes, groups, len(column.labels), len(names))[:-1]
@@ -191,3 +197,7 @@ def lone_categories(pooled: Pooled) -> list[LoneCategory]:
                 for k in lone[np.argsort(-totals[lone], stable=True)[:_LISTED_CATEGORIES]]
             ]
     return sorted(found, key=lambda entry: -entry.rows)[:_LISTED_CATEGORIES]
+
+
+def _marks_presence(column: Column) -> bool:
+    return isinstance(column, Derived) and column.aspect == "presence"

@@ -3,52 +3,70 @@
 Rows that are each other's nearest form disjoint pairs, chosen without the labels. If the samples
 are independent, a pair joins two samples with chance at most 1 - sum p^2. Copies make that
 happen more often, above all in the closest pairs, so the closest 12, 48, 192, ... are each given
-a binomial test, and Bonferroni joins these.
+a binomial test. Bonferroni joins these, and the test of exactly equal rows.
 """
 
 import numpy as np
 from scipy.special import bdtrc
 
-from edgecount.base.arrays import Longs
+from edgecount.base.arrays import Floats, Indices, Longs, ratio
+from edgecount.design.columns.profile import tally
 from edgecount.explain.nodes import Nodes
 from edgecount.explain.results import ClosePair, CopyCheck
 from edgecount.points.pooled import Pooled
+from edgecount.points.shared_rows import COPY_LEVEL, SharedRows
 
-_LEVEL = 0.01
 _FEWEST_PAIRS = 12
 _LISTED = 10
 
 
-def check_copies(pooled: Pooled, nodes: Nodes, sizes: list[int], alpha: float) -> CopyCheck:
-    counts, members, partner = nodes.graph.counts, nodes.members, nodes.nearest[:, 0]
+def check_copies(pooled: Pooled, nodes: Nodes, shared: SharedRows, alpha: float) -> CopyCheck:
+    counts, partner = nodes.graph.counts, nodes.nearest[:, 0]
     own = np.arange(len(counts))
     mutual = np.flatnonzero(
         (partner > own) & (partner[partner] == own) & (counts == 1) & (counts[partner] == 1)
     )
     mutual = mutual[np.argsort(nodes.gap[mutual])]
-    twins = np.flatnonzero(counts == 2)
-    sides = pooled.group_of_row[nodes.first_row[np.stack([mutual, partner[mutual]])]]
-    crosses = np.concatenate([members[:, twins].max(axis=0) == 1, sides[0] != sides[1]])
-    rows = sum(sizes)
-    chance = 1 - sum(size * (size - 1) for size in sizes) / (rows * (rows - 1))
+    ends = nodes.first_row[np.stack([mutual, partner[mutual]])]
+    found, clusters = pooled.grouping.dependence, pooled.grouping.cluster_of_row
+    if found is not None and found.kind == "clusters" and clusters is not None:
+        # A subject is like itself, and two subjects that overlap count once.
+        low, high = np.sort(clusters[ends], axis=0)
+        firsts = np.sort(np.unique(low * len(clusters) + high, return_index=True)[1])
+        firsts = firsts[low[firsts] != high[firsts]]
+        mutual, ends = mutual[firsts], ends[:, firsts]
+    crosses = np.not_equal(*pooled.group_of_row[ends])
     steps = _FEWEST_PAIRS * 4 ** np.arange(14)
     tried = np.append(steps[steps < len(crosses) / 2], len(crosses))
-    across = np.append(0, np.cumsum(crosses))[tried]
-    tails = bdtrc(across - 1, tried, chance)
-    best = len(tails) - 1 - int(tails[::-1].argmin())
-    p_value = min(float(tails[best]) * len(tried), 1.0)
-    shared = any(notice.code == "shared_rows" for notice in pooled.warnings)
-    suspected = shared or p_value <= min(alpha, _LEVEL)
-    near = mutual[crosses[len(twins) :]]
-    return CopyCheck(
-        suspected,
-        p_value,
-        int(tried[best]),
-        int(across[best]),
-        float(tried[best] * chance),
-        pooled.summary.shared_rows,
-        _closest(pooled, nodes, near) if suspected else [],
+    across, expected = (
+        np.append(0, np.cumsum(v))[tried] for v in (crosses, _chances(pooled, ends))
     )
+    tails = bdtrc(across - 1, tried, ratio(expected, tried).clip(0, 1))
+    best = len(tails) - 1 - int(tails[::-1].argmin())
+    p_value, evidence = (
+        float(tails[best]) * len(tried),
+        (int(tried[best]), int(across[best]), float(expected[best])),
+    )
+    if shared.p_value < p_value:
+        p_value, evidence = (
+            shared.p_value,
+            (shared.repeated, shared.like_copies, shared.repeated / 2),
+        )
+    p_value = min(2 * p_value, 1.0)
+    suspected = shared.suspicious or p_value <= min(alpha, COPY_LEVEL)
+    closest = _closest(pooled, nodes, mutual[crosses]) if suspected else []
+    return CopyCheck(suspected, p_value, *evidence, shared.shared, closest)
+
+
+def _chances(pooled: Pooled, ends: Indices) -> Floats:
+    """That the two rows of each pair are in different samples, under relabelling."""
+    strata = pooled.grouping.stratum_of_row
+    strata = np.zeros(len(pooled.points), np.int64) if strata is None else strata
+    rows = tally(strata, pooled.group_of_row, len(pooled.group_names))
+    first, second = rows[:, strata[ends[0]]], rows[:, strata[ends[1]]]
+    together = strata[ends[0]] == strata[ends[1]]
+    same = np.sum(first * (second - together), axis=0)
+    return 1 - ratio(same, first.sum(axis=0) * (second.sum(axis=0) - together))
 
 
 def _closest(pooled: Pooled, nodes: Nodes, near: Longs) -> list[ClosePair]:

@@ -8,7 +8,7 @@ import numpy as np
 from edgecount.base.arrays import Longs
 from edgecount.explain.columns import lone_categories, rank_columns
 from edgecount.explain.copies import check_copies
-from edgecount.explain.nodes import study_nodes
+from edgecount.explain.nodes import Nodes, study_nodes
 from edgecount.explain.regions import local_cluster, spread_out, study_regions, top_rows
 from edgecount.explain.results import ColumnDifference, Explanation, Pattern
 from edgecount.explain.view import draw_view
@@ -16,9 +16,11 @@ from edgecount.explain.wording import sentence
 from edgecount.graphs.graph import Graph
 from edgecount.kernels.hashing import row_hashes
 from edgecount.points.pooled import Pooled
+from edgecount.points.shared_rows import SharedRows
 from edgecount.statistics.catalogue import STATISTICS
 from edgecount.statistics.options import TestOptions
 from edgecount.statistics.row_layout import RowLayout
+from edgecount.verdict.conclusion import Conclusion, Run
 from edgecount.verdict.finding import Finding
 from edgecount.work import Work
 
@@ -26,27 +28,32 @@ _RANKED_ROWS = 1 << 16
 """Columns are ranked on at most this many independent rows of each sample."""
 
 
-def explain(pooled: Pooled, result: Finding, options: TestOptions, work: Work) -> Explanation:
-    graph = result.graph
-    samples = _rows_by_content(pooled, graph)
-    sizes = [len(rows) for rows in samples]
+def explain(
+    conclusion: Conclusion, shared: SharedRows, options: TestOptions, work: Work
+) -> Explanation:
+    pooled, finding = conclusion.run.pooled, conclusion.run.finding
+    differ = conclusion.p_value <= options.alpha
+    samples = _rows_by_content(pooled, finding.graph)
     ranked = samples if pooled.units else [spread_out(rows, _RANKED_ROWS) for rows in samples]
     ranking, significant = rank_columns(pooled, ranked, options.alpha, work.part(0, 0.6))
-    nodes = copies = cluster = None
-    rows = []
-    if graph is not None:
-        nodes = study_nodes(pooled, graph, sorted_lists=options.graph_kind.directed)
-        copies = check_copies(pooled, nodes, sizes, options.alpha)
+    nodes, copies, cluster, rows = _nodes(conclusion.run, options), None, None, []
+    if nodes is not None:
+        cautious = conclusion.cautious_run
+        own = nodes if cautious is conclusion.run else _nodes(cautious, options)
+        assert own is not None
+        copies = check_copies(cautious.pooled, own, shared, options.alpha)
         regions = study_regions(nodes)
         rows = top_rows(pooled, nodes, regions)
         work.report(0.9)
-        plain_cause = significant and ranking[0].change in ("category", "missing")
-        if result.reject and not plain_cause:
+        plain_cause = significant and ranking[0].change in ("category", "missing", "text")
+        if differ and not plain_cause:
             cluster = local_cluster(pooled, nodes, regions)
-    pattern = "local" if cluster is not None else _pattern(result, ranking[:significant])
+    pattern: Pattern = "none"
+    if differ:
+        pattern = "local" if cluster is not None else _pattern(finding, ranking[:significant])
     cluster_in = None if cluster is None else pooled.group_names[cluster]
     return Explanation(
-        summary=sentence(result, pattern, cluster_in, ranking, significant, copies),
+        summary=sentence(conclusion, pattern, cluster_in, ranking, significant, copies),
         pattern=pattern,
         columns=ranking,
         significant_columns=significant,
@@ -55,6 +62,13 @@ def explain(pooled: Pooled, result: Finding, options: TestOptions, work: Work) -
         copy_check=copies,
         view=draw_view(pooled, samples, nodes, ranking),
     )
+
+
+def _nodes(run: Run, options: TestOptions) -> Nodes | None:
+    graph = run.finding.graph
+    if graph is None:
+        return None
+    return study_nodes(run.pooled, graph, sorted_lists=options.graph_kind.directed)
 
 
 def _rows_by_content(pooled: Pooled, graph: Graph | None) -> list[Longs]:
@@ -66,8 +80,6 @@ def _rows_by_content(pooled: Pooled, graph: Graph | None) -> list[Longs]:
 
 def _pattern(result: Finding, significant: list[ColumnDifference]) -> Pattern:
     """What the leading columns show, or else what the statistic that fired responds to."""
-    if not result.reject:
-        return "none"
     if significant:
         evidence: dict[Pattern, float] = defaultdict(float)
         for column in significant[:5]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Change = Literal["shift", "spread", "shape", "correlation", "category", "missing"]
+Change = Literal["shift", "spread", "shape", "correlation", "category", "missing", "text"]
 Pattern = Literal[Change, "local", "none"]
 
 
@@ -61,7 +61,7 @@ class CopyCheck:
 
     suspected: bool
     p_value: float
-    """Small if rows that are each other's nearest come from different samples too often."""
+    """Small if equal rows, or rows that are each other's nearest, join two samples too often."""
     pairs: int
     """How many such pairs gave the strongest evidence, closest first."""
     across: int

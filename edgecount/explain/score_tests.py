@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import gammaincc, ndtr
 
 from edgecount.base.arrays import Floats, Longs
-from edgecount.design.units import Units
+from edgecount.design.rows.units import Units
 from edgecount.kernels.jit import compiled, kernel
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from edgecount.base.arrays import Floats, Longs
+from edgecount.design.columns.derived import Derived
 from edgecount.explain.nodes import Nodes
 from edgecount.explain.regions import spread_out
 from edgecount.explain.results import ColumnDifference, View
@@ -55,7 +56,11 @@ def _named_axes(
     significant = sum(column.significant for column in ranking)
     if source is None or not (len(source.columns) <= 2 or 0 < significant <= _FEW_COLUMNS):
         return None
-    numeric = {column.name: j for j, column in enumerate(source.columns) if not column.labels}
+    numeric = {
+        column.name: j
+        for j, column in enumerate(source.columns)
+        if not (column.labels or isinstance(column, Derived))
+    }
     names = [column.name for column in ranking if column.name in numeric][:2]
     if len(names) < min(2, len(source.columns)) or not names or ranking[0].name not in names:
         return None

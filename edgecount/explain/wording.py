@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgecount.base.arrays import Floats, Longs
+from edgecount.design.columns.derived import Derived
 from edgecount.explain.results import Change, ColumnDifference, CopyCheck, Pattern
 from edgecount.tables.table import Column, label_of, quoted
-from edgecount.verdict.finding import Finding
+from edgecount.verdict.conclusion import Conclusion
 
 _LOOKS: dict[Pattern, str] = {
     "shift": "a shift",
@@ -16,6 +17,7 @@ _LOOKS: dict[Pattern, str] = {
     "correlation": "a change of correlation",
     "category": "a change in the mix of categories",
     "missing": "a change in how often cells are missing",
+    "text": "a change of text",
     "local": "a local cluster",
 }
 _NAMED_COLUMNS = 3
@@ -38,6 +40,9 @@ class ColumnWriter:
     def number(self, column: Column, change: Change, quartiles: Floats, group: int) -> str:
         if change == "missing":
             return self.share(None, quartiles[:, 3], group)
+        aspect = column.aspect if isinstance(column, Derived) else None
+        if aspect == "characters":
+            return f"its mix of characters differs in {self.names[group]}"
         table = quartiles.tolist()
         largest = max(abs(row[1]) for row in table)
         width = max(row[2] - row[0] for row in table)
@@ -54,9 +59,10 @@ class ColumnWriter:
             else f"{show(low)} to {show(high)}"
             for (low, middle, high, missing), size in zip(table, self.sizes, strict=True)
         ]
-        return (
-            f"{'median' if change == 'shift' else 'middle half'}: {self._by_sample(texts, group)}"
+        what = ("median" if change == "shift" else "middle half") + (
+            ", in characters" if aspect else ""
         )
+        return f"{what}: {self._by_sample(texts, group)}"
 
     def correlation(self, partner: str, correlations: Floats, group: int) -> str:
         texts = [f"{value:.2f}" for value in correlations.tolist()]
@@ -74,16 +80,18 @@ def short_names(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def sentence(
-    result: Finding,
+    result: Conclusion,
     pattern: Pattern,
     cluster_in: str | None,
     ranking: list[ColumnDifference],
     significant: int,
     copies: CopyCheck | None,
 ) -> str:
-    effect, p = result.effect, f"p = {result.p_value:.3g}"
+    effect, p = result.run.finding.effect, f"p = {result.p_value:.3g}"
     copied = copies is not None and copies.suspected
-    if not result.reject:
+    if result.inconclusive:
+        return f"Inconclusive. {result.inconclusive.message}"
+    if result.verdict == "no_difference_found":
         text = f"No difference was found ({p})"
         if copied:
             return f"{text}, but the samples are mixed too well, as if rows had been copied."

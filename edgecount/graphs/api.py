@@ -17,7 +17,7 @@ from edgecount.graphs.metrics import METRIC_CODES, in_units_of, separation
 from edgecount.graphs.search.engines import search_all
 from edgecount.kernels.jit import entry, signed
 from edgecount.kernels.simd import prefetch
-from edgecount.points.options import Metric
+from edgecount.points.options import SearchMetric
 from edgecount.tables.convert import as_matrix
 from edgecount.work import Progress, Work
 
@@ -39,7 +39,7 @@ class SpanningEdges:
 
 
 class _Choices(Options):
-    metric: Metric
+    metric: SearchMetric
     engine: Engine
 
 
@@ -47,7 +47,7 @@ def knn_graph(
     points: ArrayLike,
     k: int,
     *,
-    metric: Metric = "euclidean",
+    metric: SearchMetric = "euclidean",
     engine: Engine = "exact",
     threads: int | None = None,
     progress: Progress | None = None,
@@ -74,7 +74,7 @@ def mst_graph(
     points: ArrayLike,
     k: int = 1,
     *,
-    metric: Metric = "euclidean",
+    metric: SearchMetric = "euclidean",
     engine: Engine = "exact",
     threads: int | None = None,
     progress: Progress | None = None,
@@ -99,7 +99,7 @@ def mst_graph(
     return SpanningEdges(edges, in_units_of(metric, lengths), Search(search.engine, search.recall))
 
 
-def _checked(points: ArrayLike, k: Any, metric: Metric, engine: Engine) -> Floats:
+def _checked(points: ArrayLike, k: Any, metric: SearchMetric, engine: Engine) -> Floats:
     _Choices.parse({"metric": metric, "engine": engine})
     if isinstance(k, bool) or not isinstance(k, int | np.integer):
         raise InvalidInput("k must be a whole number")

@@ -8,19 +8,21 @@
 """
 
 import math
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from edgecount.base.arrays import Flags, Floats, Longs
+from edgecount.design.columns.derived import Derived
+from edgecount.design.columns.text import COORDINATES
 from edgecount.design.gather import Gathered
-from edgecount.design.roles import Roles
 from edgecount.design.summary import Filled
 from edgecount.points.float32 import merge_roundings
 from edgecount.points.options import Scale
 from edgecount.points.pooled import Source
-from edgecount.points.scaling import column_moments, scale_into
-from edgecount.tables.table import as_codes, check_size, name_key
+from edgecount.points.scaling import column_moments, disregard_wild_cells, scale_into
+from edgecount.tables.table import Column, check_size, name_key
 from edgecount.work import spans
 
 _ONE_HOT_LEVELS = 24
@@ -28,6 +30,8 @@ _ONE_HOT_LEVELS = 24
 _INDICATOR_SPREAD = 0.3
 """Marks of missing cells are scaled as if at least a tenth were missing, so a few weigh little."""
 _LARGEST_VARIANCE = 3.0
+_CHARACTERS_WEIGHT = math.sqrt(_LARGEST_VARIANCE / COORDINATES)
+"""A text's n-grams together vary as much as a category of many levels."""
 _CELLS_AT_ONCE = 1 << 15
 
 
@@ -51,22 +55,9 @@ class _Parts:
     filled: list[Filled] = field(default_factory=list)
 
 
-def recode_categories(rows: Gathered, roles: Roles) -> Gathered:
-    """Make categories of the compared columns that hold numbers but stand for labels."""
-    positions = [j for j in roles.compared if j in roles.categorical and not rows.columns[j].labels]
-    if not positions:
-        return rows
-    values = np.empty((len(rows.group_of_row), len(rows.columns)), order="F")
-    np.concatenate(rows.pieces, out=values)
-    columns = list(rows.columns)
-    for j in positions:
-        columns[j] = replace(columns[j], type="category", labels=as_codes(columns[j], values[:, j]))
-    return replace(rows, pieces=(values,), columns=tuple(columns), named=True)
-
-
-def encode(rows: Gathered, roles: Roles, scale: Scale, *, angular: bool) -> Encoded:
-    """Constant columns go to `roles.left_out`, unless they count because angles are measured."""
-    parts = _split(rows, roles) if rows.named else _Parts(list(roles.compared))
+def encode(rows: Gathered, compared: Sequence[int], scale: Scale, *, from_zero: bool) -> Encoded:
+    """Constant columns are left out, unless they count because distances are `from_zero`."""
+    parts = _split(rows, compared) if rows.named else _Parts(list(compared))
     numbers = _stack(rows, parts)
     single = [rows.columns[j].single for j in parts.owners]
     merged = [
@@ -76,8 +67,10 @@ def encode(rows: Gathered, roles: Roles, scale: Scale, *, angular: bool) -> Enco
     moments = column_moments(numbers)
     # Ordering coordinates by content makes the result independent of the order of the columns.
     order = np.lexsort((moments.mean / moments.unit, moments.deviation / moments.unit))
-    useful = (moments.deviation > 0) | (angular & (moments.mean != 0))
+    useful = (moments.deviation > 0) | (from_zero & (moments.mean != 0))
     chosen = order[useful[order]]
+    if scale == "standard":
+        disregard_wild_cells(numbers, moments)
     for k in parts.indicators:
         moments.deviation[k] = max(moments.deviation[k], _INDICATOR_SPREAD * moments.unit[k])
     categories = sorted(parts.categories, key=lambda j: name_key(rows.columns[j].name))
@@ -86,15 +79,14 @@ def encode(rows: Gathered, roles: Roles, scale: Scale, *, angular: bool) -> Enco
     check_size("the encoded table", len(numbers), width)
     points = numbers if width == numbers.shape[1] > 0 else np.zeros((len(numbers), max(width, 1)))
     scale_into(points, numbers, chosen, moments, scale)
+    grams = [_is_characters(rows.columns[parts.owners[k]]) for k in chosen]
+    points[:, np.flatnonzero(grams)] *= _CHARACTERS_WEIGHT
     start = len(chosen)
     for j, book in zip(categories, codebooks, strict=True):
         points[:, start : start + book.shape[1]] = book[parts.categories[j]]
         start += book.shape[1]
     positions = list(dict.fromkeys([parts.owners[k] for k in chosen] + categories))
-    for j in set(roles.compared).difference(positions):
-        roles.left_out.setdefault(j, "constant")
-    roles.compared = sorted(positions)
-    if angular and not (categories or moments.deviation.any()):
+    if from_zero and not (categories or moments.deviation.any()):
         points = np.ones((len(numbers), 1))
     rounded: Flags = np.array([j in merged for j in positions], np.bool_)
     columns = tuple(rows.columns[j] for j in positions)
@@ -102,14 +94,17 @@ def encode(rows: Gathered, roles: Roles, scale: Scale, *, angular: bool) -> Enco
     return Encoded(points, source, parts.filled, merged)
 
 
-def _split(rows: Gathered, roles: Roles) -> _Parts:
+def _is_characters(column: Column) -> bool:
+    return isinstance(column, Derived) and column.aspect == "characters"
+
+
+def _split(rows: Gathered, compared: Sequence[int]) -> _Parts:
     parts = _Parts()
-    for j in sorted(roles.compared, key=lambda j: name_key(rows.columns[j].name)):
+    for j in sorted(compared, key=lambda j: name_key(rows.columns[j].name)):
         column, cells = rows.columns[j], rows.cells(j)
         missing = np.isnan(cells)
         count = int(np.count_nonzero(missing))
         if count == len(cells):
-            roles.left_out[j] = "empty"
             continue
         median, coordinates = None, [cells]
         if column.labels:
@@ -127,7 +122,11 @@ def _split(rows: Gathered, roles: Roles) -> _Parts:
             parts.indicators.append(len(parts.numbers) + 1)
         parts.owners += [j] * len(coordinates)
         parts.numbers += coordinates
-        parts.filled += [Filled(column.name, count, median)] if count else []
+        parts.filled += (
+            [Filled(column.name, count, None if isinstance(column, Derived) else median)]
+            if count
+            else []
+        )
     return parts
 
 

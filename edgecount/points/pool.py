@@ -1,113 +1,176 @@
-"""From what the caller gave to the pooled points that a test runs on."""
+"""From a design to the pooled points of each of its trials, and an account of what was done."""
 
-from typing import Any
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from edgecount.base.arrays import Floats
 from edgecount.base.errors import InvalidInput
 from edgecount.base.notice import Notice
-from edgecount.design.design import Design, choose_design
-from edgecount.design.gather import Gathered, gather_groups, gather_pair, own_numbers, two_groups
-from edgecount.design.options import SampleOptions
-from edgecount.design.roles import assign_roles
+from edgecount.design.columns.derived import Derived
+from edgecount.design.design import Design
+from edgecount.design.gather import Gathered
+from edgecount.design.readings import Reading, Trial
 from edgecount.design.summary import DataSummary, Group, LeftOut
-from edgecount.design.units import declared_blocks
 from edgecount.kernels.hashing import row_hashes
-from edgecount.points.encoding import Encoded, encode, recode_categories
-from edgecount.points.options import Metric, Scale, applied_scale
+from edgecount.points.abundances import abundance_distances
+from edgecount.points.alignment import aligned
+from edgecount.points.encoding import Encoded, encode
+from edgecount.points.options import (
+    Distance,
+    Metric,
+    Scale,
+    applied_scale,
+    check_matrix_rows,
+    measures_from_zero,
+)
 from edgecount.points.pooled import Pooled
 from edgecount.points.shared_rows import SharedRows, find_shared_rows
-from edgecount.tables.convert import as_distances
-from edgecount.tables.table import quoted
+from edgecount.tables.table import Column, quoted
 from edgecount.work import Work
 
-_WHY_LEFT_OUT = {
-    "id": "ids",
-    "time_index": "time stamps",
-    "constant": "constant",
-    "empty": "empty",
-}
+_WHY_LEFT_OUT = {"id": "ids", "time_index": "time stamps", "constant": "constant", "empty": "empty"}
 
 
-def pool_samples(
-    *,
-    x: Any = None,
-    y: Any = None,
-    data: Any = None,
-    distances: Any = None,
-    n1: int | None = None,
-    options: SampleOptions,
-    metric: Metric,
-    scale: Scale,
-    relabels: bool,
-    work: Work,
-) -> Pooled:
-    """Pool `x` with `y`, the groups of `data`, or the rows of `distances` split after `n1`."""
-    given = [value is not None for value in (x, y, data, distances)]
-    if given not in ([True, True, False, False], [False, False, True, False], [False] * 3 + [True]):
-        raise InvalidInput("give x and y, or data with group_column, or distances with n1")
-    if distances is not None:
-        return _pool_distances(distances, n1, options)
-    if n1 is not None:
-        raise InvalidInput("n1 goes with distances; leave it out")
-    if data is None and options.group_column is not None:
-        raise InvalidInput("group_column splits one table; leave it out when giving x and y")
-    rows = gather_pair(x, y, options) if data is None else gather_groups(data, options)
-    roles = assign_roles(rows, options)
-    rows = recode_categories(rows, roles)
-    work.report(0.3)
-    angular, scale = metric == "cosine", applied_scale(metric, scale)
-    encoded = encode(rows, roles, scale, angular=angular)
-    if angular:
-        _check_directions(encoded.points, rows)
-    work.report(0.8)
-    twins = find_shared_rows(row_hashes(encoded.points), rows.group_of_row, rows.sizes)
-    design = choose_design(rows, roles, encoded.source.positions, options, relabels=relabels)
-    summary, grouping = _summary(rows, design, encoded, scale, twins), design.grouping
-    pooled = Pooled(
-        encoded.points,
-        metric,
-        scale,
-        rows.group_of_row,
-        rows.group_names,
-        rows.row_numbers,
-        summary,
-        grouping.units,
-        (*rows.warnings, *_notices(summary, twins), *grouping.warnings),
-        encoded.source,
-    )
-    return pooled if grouping.kept is None else pooled.take(grouping.kept)
+class Pooler:
+    """Trials on the same columns share their points."""
+
+    def __init__(self, design: Design, metric: Metric, scale: Scale, work: Work) -> None:
+        self.design, self._rows, self._work = design, design.rows, work
+        self._metric: Metric | Distance = metric if design.rows.distances is None else "given"
+        self._scale = applied_scale(self._metric, scale)
+        self._encodings: dict[tuple[int, ...], Encoded] = {}
+        self._matrices: dict[tuple[int, ...], Floats] = {}
+        if design.rows.distances is None:
+            check_matrix_rows(metric, len(design.rows.group_of_row))
+
+    def pooled(self, trial: Trial) -> Pooled:
+        rows, grouping, points = self._rows, trial.grouping, self._points(trial)
+        strata = grouping.stratum_of_row
+        if (
+            strata is not None
+            and not measures_from_zero(self._metric)
+            and not grouping.has_pairs_for_strata
+        ):
+            # Two aligned rows are mirror images, which would hide a change of spread.
+            points = aligned(points, strata, rescale=self._scale != "none")
+        source = self._encoded(trial).source if rows.distances is None else None
+        described = rows.group_of_row, rows.group_names, rows.row_numbers, grouping, source
+        pooled = Pooled(points, self._metric, self._scale, *described)
+        return pooled if grouping.kept is None else pooled.take(grouping.kept)
+
+    def _encoded(self, trial: Trial) -> Encoded:
+        if trial.columns not in self._encodings:
+            from_zero = measures_from_zero(self._metric)
+            encoded = encode(self._rows, trial.columns, self._scale, from_zero=from_zero)
+            if self._metric == "cosine":
+                _check_directions(encoded.points, self._rows)
+            self._encodings[trial.columns] = encoded
+        return self._encodings[trial.columns]
+
+    def _points(self, trial: Trial) -> Floats:
+        if self._rows.distances is not None:
+            return self._rows.distances
+        points = self._encoded(trial).points
+        if self._metric == "braycurtis" or self._metric == "jaccard":
+            if trial.columns not in self._matrices:
+                self._matrices[trial.columns] = abundance_distances(
+                    points, self._metric, self._work
+                )
+            return self._matrices[trial.columns]
+        return points
+
+    @cached_property
+    def shared_rows(self) -> SharedRows:
+        trial, rows = self.design.readings[0].trials[0], self._rows
+        found = trial.grouping.dependence
+        paired = found is not None and found.paired and found.kind == "clusters"
+        if rows.distances is None:
+            points = self._encoded(trial).points
+            return find_shared_rows(row_hashes(points), rows.group_of_row, points, paired=paired)
+        # A row is known by the first row that it coincides with.
+        firsts = rows.distances.argmin(axis=1).astype(np.uint64)
+        return find_shared_rows(firsts, rows.group_of_row, rows.distances, paired=paired)
+
+    def summary(self, reading: Reading) -> DataSummary:
+        design, rows, trial = self.design, self._rows, reading.trials[0]
+        summary = DataSummary(
+            groups=list(map(Group, rows.group_names, rows.sizes)),
+            left_out=design.left_out,
+            shared_rows=self.shared_rows.shared,
+            dependence=trial.grouping.dependence,
+            strata=design.strata,
+            ids=design.ids,
+        )
+        if rows.distances is not None:
+            return summary
+        encoded = self._encoded(trial)
+        used = [rows.columns[j] for j in sorted(encoded.source.positions)]
+        values = [column for column in used if _aspect(column) != "presence"]
+        order = {column.name: j for j, column in reversed(list(enumerate(rows.columns)))}
+
+        def names(columns: list[Column]) -> list[str]:
+            return sorted({column.name for column in columns}, key=order.__getitem__)
+
+        return replace(
+            summary,
+            columns=names(used),
+            scaled=names(used) if self._scale != "none" else [],
+            categorical=names([column for column in values if column.labels]),
+            text=names(
+                [column for column in values if _aspect(column) in ("length", "characters")]
+            ),
+            filled=list(dict.fromkeys(encoded.filled)),
+            left_out=[*design.left_out, *self._unused(trial, names(values))],
+            merged=names([rows.columns[j] for j in encoded.merged]),
+        )
+
+    def _unused(self, trial: Trial, used: list[str]) -> list[LeftOut]:
+        """Columns that another reading compares, or that turned out not to vary."""
+        rows, design = self._rows, self.design
+        offered = {
+            rows.columns[j].name: j for j in trial.columns if _aspect(rows.columns[j]) != "presence"
+        }
+        known, unused = {*used, *(entry.column for entry in design.left_out)}, []
+        for j, column in enumerate(rows.columns):
+            if j == rows.group_position or isinstance(column, Derived) or column.name in known:
+                continue
+            if column.name in offered:
+                empty = np.isnan(rows.cells(j)).all()
+                unused.append(LeftOut(column.name, "empty" if empty else "constant"))
+            else:
+                unused.append(
+                    LeftOut(column.name, "subject" if column.name in design.subjects else "id")
+                )
+        return unused
+
+    def notices(self, summary: DataSummary) -> list[Notice]:
+        notices = []
+        omissions = [
+            f"{quoted(*names)} ({why})"
+            for reason, why in _WHY_LEFT_OUT.items()
+            if (names := [entry.column for entry in summary.left_out if entry.reason == reason])
+        ]
+        if omissions and self._rows.distances is None:
+            notices.append(Notice("columns_left_out", f"Left out: {'; '.join(omissions)}."))
+        if summary.merged:
+            message = (
+                "Values that differ only by float32 rounding were merged in column "
+                f"{quoted(*summary.merged)}."
+            )
+            notices.append(Notice("float32_merged", message))
+        if self.shared_rows.suspicious:
+            message = (
+                f"{summary.shared_rows:,} row(s) occur in more than one sample. Copies make "
+                "samples look more alike than independent draws would, and can hide a difference."
+            )
+            notices.append(Notice("shared_rows", message))
+        return [*self._rows.warnings, *notices, *self.design.notices]
 
 
-def _pool_distances(distances: Any, n1: int | None, options: SampleOptions) -> Pooled:
-    for name in ("group_column", "columns", "exclude", "categorical", "cluster_column"):
-        if getattr(options, name) is not None:
-            raise InvalidInput(f"{name} needs a table; it cannot be used with distances")
-    matrix = as_distances(distances, n1)
-    assert n1 is not None
-    sizes = [int(n1), len(matrix) - int(n1)]
-    groups = two_groups(*sizes)
-    # A row is known by the first row that it coincides with.
-    twins = find_shared_rows(matrix.argmin(axis=1).astype(np.uint64), groups, sizes)
-    design = declared_blocks(options.block_size or 1, groups, sizes)
-    summary = DataSummary(
-        groups=[Group("x", sizes[0]), Group("y", sizes[1])],
-        shared_rows=twins.shared,
-        dependence=design.dependence,
-    )
-    warnings = tuple(_notices(summary, twins))
-    return Pooled(
-        matrix,
-        "given",
-        "none",
-        groups,
-        ("x", "y"),
-        own_numbers(sizes),
-        summary,
-        design.units,
-        warnings,
-    )
+def _aspect(column: Column) -> str | None:
+    return column.aspect if isinstance(column, Derived) else None
 
 
 def _check_directions(points: Floats, rows: Gathered) -> None:
@@ -121,45 +184,3 @@ def _check_directions(points: Floats, rows: Gathered) -> None:
             f"{place} (counting from 0) is all zeros, so it has no cosine distance; "
             "remove it or use another metric"
         )
-
-
-def _summary(
-    rows: Gathered, design: Design, encoded: Encoded, scale: Scale, twins: SharedRows
-) -> DataSummary:
-    names, roles = [column.name for column in rows.columns], design.roles
-    left_out = [LeftOut(names[j], reason) for j, reason in sorted(roles.left_out.items())]
-    return DataSummary(
-        groups=list(map(Group, rows.group_names, rows.sizes)),
-        columns=[names[j] for j in roles.compared],
-        scaled=[names[j] for j in roles.compared if scale != "none"],
-        categorical=[names[j] for j in roles.compared if rows.columns[j].labels],
-        filled=encoded.filled,
-        left_out=rows.left_out + left_out,
-        merged=[names[j] for j in sorted(encoded.merged)],
-        shared_rows=twins.shared,
-        dependence=design.grouping.dependence,
-    )
-
-
-def _notices(summary: DataSummary, twins: SharedRows) -> list[Notice]:
-    notices = []
-    omissions = [
-        f"{quoted(*names)} ({why})"
-        for reason, why in _WHY_LEFT_OUT.items()
-        if (names := [entry.column for entry in summary.left_out if entry.reason == reason])
-    ]
-    if omissions:
-        notices.append(Notice("columns_left_out", f"Left out: {'; '.join(omissions)}."))
-    if summary.merged:
-        message = (
-            "Values that differ only by float32 rounding were merged in column "
-            f"{quoted(*summary.merged)}."
-        )
-        notices.append(Notice("float32_merged", message))
-    if twins.suspicious:
-        message = (
-            f"{twins.shared:,} row(s) occur in more than one sample. Copies make samples look "
-            "more alike than independent draws would, and can hide a difference."
-        )
-        notices.append(Notice("shared_rows", message))
-    return notices

@@ -1,14 +1,13 @@
 """The samples as a test sees them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from edgecount.base.arrays import Flags, Floats, Indices, Longs
-from edgecount.base.notice import Notice
-from edgecount.design.summary import DataSummary
-from edgecount.design.units import Units
-from edgecount.points.options import Distance, Scale
+from edgecount.design.rows.units import Grouping, Units
+from edgecount.points.options import Distance, Metric, Scale, distance_of
 from edgecount.tables.table import Cells, Column
 
 
@@ -55,7 +54,7 @@ class Pooled:
 
     points: Floats
     """C-ordered and finite: N x d with d >= 1, or N x N when `distance` is `given`."""
-    distance: Distance
+    metric: Metric | Distance
     scale: Scale
     """The scaling that was applied."""
     group_of_row: Indices
@@ -63,16 +62,29 @@ class Pooled:
     group_names: tuple[str, ...]
     row_numbers: Longs
     """Where the caller had each row: in its own sample, or in the one table."""
-    summary: DataSummary
-    found_units: Units | None = None
-    warnings: tuple[Notice, ...] = ()
+    grouping: Grouping
     source: Source | None = None
     """None for given distances."""
 
     @property
+    def distance(self) -> Distance:
+        return distance_of(self.metric)
+
+    @cached_property
     def units(self) -> Units | None:
         """What the test relabels. None stands for single rows."""
-        return self.found_units if self.summary.dependence else None
+        return self.grouping.units(self.group_of_row)
+
+    def with_strata_apart(self) -> Floats:
+        """The points, or distances, moved so that a graph links rows within their stratum."""
+        strata = self.grouping.stratum_of_row
+        if strata is None or self.grouping.has_pairs_for_strata or self.distance == "cosine":
+            return self.points
+        if self.distance == "given":
+            return np.asarray(self.points + self.points.max() * (strata[:, None] != strata))
+        return np.column_stack(
+            [self.points, strata * min(np.ptp(self.points, axis=0).sum(), 1e290)]
+        )
 
     def take(self, rows: Longs) -> "Pooled":
         """These rows, in this order."""
@@ -82,6 +94,6 @@ class Pooled:
             points=self.points[np.ix_(rows, rows)] if given else self.points[rows],
             group_of_row=self.group_of_row[rows],
             row_numbers=self.row_numbers[rows],
-            found_units=self.found_units and self.found_units.take(rows),
+            grouping=self.grouping.take(rows),
             source=self.source and self.source.take(rows),
         )

@@ -23,8 +23,12 @@ _FACTOR_BITS = 32
 # none above 1 or 2^-26, add up exactly.
 _COARSE = 1.5 * 2.0**26
 _FINE = 1.5
-# A robustly scaled outlier is held here, so that its squared distances stay finite.
+# A scaled outlier is held here, so that its squared distances stay finite.
 _FARTHEST = 1e100
+_TRIMMED_ONE_IN = 200
+_WILD = 3.0
+"""The factor by which the outermost cells must widen a column. Lognormal rows stay under it."""
+_FEWEST_TO_TRIM = 12
 
 
 class Moments(NamedTuple):
@@ -34,6 +38,8 @@ class Moments(NamedTuple):
     mean: Floats
     deviation: Floats
     """Zero exactly for a constant column."""
+    reach: Floats
+    """From the mean to the farthest value."""
 
 
 def scale_columns(points: Floats, scale: Scale) -> Floats:
@@ -42,13 +48,16 @@ def scale_columns(points: Floats, scale: Scale) -> Floats:
     if scale == "none":
         return points
     scaled = np.empty_like(points)
-    scale_into(scaled, points, np.arange(points.shape[1]), column_moments(points), scale)
+    moments = column_moments(points)
+    if scale == "standard":
+        disregard_wild_cells(points, moments)
+    scale_into(scaled, points, np.arange(points.shape[1]), moments, scale)
     return scaled
 
 
 def scale_into(out: Floats, points: Floats, chosen: Longs, moments: Moments, scale: Scale) -> None:
     """Write the chosen columns, scaled, to the first columns of `out`, which may be `points`."""
-    unit, centre, spread = (values[chosen] for values in moments)
+    unit, centre, spread, _ = (values[chosen] for values in moments)
     if scale == "robust":
         for k, j in enumerate(chosen):
             low, centre[k], high = np.quantile(np.sort(points[:, j] * unit[k]), (0.25, 0.5, 0.75))
@@ -56,12 +65,29 @@ def scale_into(out: Floats, points: Floats, chosen: Longs, moments: Moments, sca
                 spread[k] = (high - low) / _NORMAL_IQR
     elif scale != "standard":
         unit, centre, spread = np.ones_like(unit), np.zeros_like(unit), np.ones_like(unit)
-    limit = _FARTHEST if scale == "robust" else np.inf
+    limit = np.inf if scale in ("none", "rank") else _FARTHEST
     _transform(out, points, chosen, unit, centre, spread, limit)
     if scale == "rank":
         factor = _short(math.sqrt(12) / len(out))
         for k in range(len(chosen)):
             out[:, k] = centred_ranks(np.ascontiguousarray(out[:, k])) * factor
+
+
+def disregard_wild_cells(points: Floats, moments: Moments) -> None:
+    """Where a few cells make most of a column's spread, take its moments without them.
+
+    Otherwise one 9999 would flatten the column, and the graph would not see it.
+    """
+    size = len(points)
+    trimmed = max(size // _TRIMMED_ONE_IN, 1)
+    # A column can pass the test below only if its farthest cell is at least this far out.
+    wild = moments.reach**2 > (1 - _WILD**-2) * size / (2 * trimmed) * moments.deviation**2
+    for j in np.flatnonzero(wild) if size >= _FEWEST_TO_TRIM else ():
+        rest = np.sort(points[:, j])[trimmed:-trimmed, None]
+        unit, mean, deviation, _ = column_moments(rest)
+        factor = moments.unit[j] / unit[0]
+        if 0 < _WILD * deviation[0] * factor < moments.deviation[j]:
+            moments.mean[j], moments.deviation[j] = mean[0] * factor, deviation[0] * factor
 
 
 def column_moments(points: Floats) -> Moments:
@@ -79,7 +105,7 @@ def _extremes(points: Floats) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _moments(points: Floats) -> tuple[Floats, Floats, Floats]:
+def _moments(points: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     size, width = points.shape
     low, high = _extremes(points)
     unit, middle, zoom = np.empty(width), np.empty(width), np.empty(width)
@@ -104,7 +130,7 @@ def _moments(points: Floats) -> tuple[Floats, Floats, Floats]:
         variance = (sums[2, j] + sums[3, j]) / size - mean * mean
         middle[j] += mean / zoom[j]
         deviation[j] = math.sqrt(max(variance, 0.0)) / zoom[j]
-    return unit, middle, deviation
+    return unit, middle, deviation, np.maximum(high * unit - middle, middle - low * unit)
 
 
 @kernel

@@ -1,56 +1,65 @@
-"""Rows that occur in more than one sample."""
+"""Rows that occur in more than one sample, and whether they look copied.
 
-import math
+Take any distinct row that occurs at least twice. Whatever the distributions and the sample sizes,
+if the samples are independent it has exactly one of its occurrences in x at most half of the time.
+A row that was copied from x always has, however often it was pasted. So a binomial test counts
+those, for each sample as the source.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import bdtrc
 
-from edgecount.base.arrays import Indices, Words
-from edgecount.kernels.jit import kernel
+from edgecount.base.arrays import Floats, Indices, Longs, Words
+from edgecount.design.columns.profile import tally
+
+COPY_LEVEL = 0.01
+_TIE_FREE_ROWS = 20
+"""So many values without a tie show that a column is continuous."""
+_PROBED_COLUMNS = 8
 
 
 class SharedRows(NamedTuple):
-    shared: int
+    shared: int = 0
     """Rows with a twin of their own in another sample, counted once per pair."""
-    suspicious: bool
-    """False if rows repeat across the samples no more than they do within them."""
+    repeated: int = 0
+    """Distinct rows that occur more than once."""
+    like_copies: int = 0
+    """Those of them with a single original, in the sample that has most such."""
+    p_value: float = 1.0
+    suspicious: bool = False
 
 
-def find_shared_rows(hashes: Words, group_of_row: Indices, sizes: list[int]) -> SharedRows:
-    bits = np.uint64((len(sizes) - 1).bit_length())
-    keys = _tagged(hashes, group_of_row, bits)
-    keys.sort()
-    shared, across, within = _count_pairs(keys, bits)
-    if shared == 0:
-        return SharedRows(0, False)
-    rows = sum(sizes)
-    chance = sum(size * (size - 1) for size in sizes) / (rows * (rows - 1))
-    expected = (across + within) * chance
-    too_few = expected - within > min(4 * math.sqrt(expected), 0.75 * expected)
-    return SharedRows(shared, too_few or shared == rows - max(sizes) == max(sizes))
+def find_shared_rows(
+    hashes: Words, group_of_row: Indices, points: Floats | None, *, paired: bool
+) -> SharedRows:
+    ordered = np.sort(hashes)
+    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    if not len(repeated):
+        return SharedRows()
+    place = np.minimum(np.searchsorted(repeated, hashes), len(repeated) - 1)
+    sizes = np.bincount(group_of_row)
+    counts = tally(np.where(repeated[place] == hashes, place, -1), group_of_row, len(sizes))
+    shared = int(np.sum(counts.sum(axis=0) - counts.max(axis=0)))
+    like_copies = int(np.count_nonzero(counts == 1, axis=1).max())
+    p_value = min(len(sizes) * float(bdtrc(like_copies - 1, len(repeated), 0.5)), 1.0)
+    if np.all(counts == counts[0]) and counts.sum() == len(hashes):
+        p_value = min(p_value, _chance_of_equal_tables(counts[0]))
+    if paired and 2 * shared < sizes.min():
+        return SharedRows(shared)  # some subjects did not change
+    certain = counts.max() == 1 and points is not None and _has_continuous_column(points, shared)
+    return SharedRows(shared, len(repeated), like_copies, p_value, certain or p_value <= COPY_LEVEL)
 
 
-@kernel
-def _tagged(hashes: Words, group_of_row: Indices, bits: np.uint64) -> Words:
-    keys = np.empty_like(hashes)
-    for i in range(len(hashes)):
-        keys[i] = (hashes[i] << bits) | np.uint64(group_of_row[i])
-    return keys
+def _chance_of_equal_tables(counts: Longs) -> float:
+    """That 2m equal rows split evenly is about 1 / sqrt(pi m), and the sizes fix one split."""
+    logs = np.log(np.pi * counts.sum()) - np.sum(np.log(np.pi * counts))
+    return float(np.exp(min(logs / 2, 0)))
 
 
-@kernel
-def _count_pairs(keys: Words, bits: np.uint64) -> tuple[int, int, int]:
-    """Shared rows, and pairs of equal rows across and within samples, from sorted keys."""
-    shared = equal = within = 0
-    run = part = largest = 1
-    for i in range(1, len(keys)):
-        if keys[i] >> bits != keys[i - 1] >> bits:
-            shared += run - largest
-            run = part = largest = 1
-            continue
-        part = part + 1 if keys[i] == keys[i - 1] else 1
-        equal += run
-        within += part - 1
-        run += 1
-        largest = max(largest, part)
-    return shared + run - largest, equal - within, within
+def _has_continuous_column(points: Floats, shared: int) -> bool:
+    """Where no value ties but in the shared rows, even one of those is no accident."""
+    return len(points) >= _TIE_FREE_ROWS and any(
+        len(np.unique(column)) == len(points) - shared for column in points.T[:_PROBED_COLUMNS]
+    )

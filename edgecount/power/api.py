@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from edgecount.base.options import Options
+from edgecount.design.design import choose_design
+from edgecount.design.gather import gather
 from edgecount.design.options import SampleOptions
 from edgecount.kernels.blas import one_blas_thread
-from edgecount.points.pool import pool_samples
+from edgecount.points.pool import Pooler
 from edgecount.power.chunks import Plan, summarise
 from edgecount.power.models.spec import ModelSpec
 from edgecount.power.pilot.from_pilot import predict_from_pilot
@@ -87,17 +89,11 @@ def predict_power(
     if chosen.model is not None:
         result = predict_from_model(chosen, chosen.model, work)
     else:
-        pooled = pool_samples(
-            x=x,
-            y=y,
-            data=data,
-            options=_read(SampleOptions, samples, {}),
-            metric=chosen.test.metric,
-            scale=chosen.test.scale,
-            relabels=chosen.test.relabels,
-            work=work.part(0, 0.05),
-        )
-        result = predict_from_pilot(chosen, pooled, work.part(0.05, 1))
+        options = _read(SampleOptions, samples, {})
+        rows = gather(x=x, y=y, data=data, distances=None, n1=None, options=options)
+        design = choose_design(rows, options, relabels=chosen.test.relabels)
+        pooler = Pooler(design, chosen.test.metric, chosen.test.scale, work.part(0, 0.05))
+        result = predict_from_pilot(chosen, pooler, work.part(0.05, 1))
     work.report(1)
     return result
 

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from edgecount.base.errors import InvalidInput
 from edgecount.base.options import Options, Seed
+from edgecount.calibration.counting import least_p
 from edgecount.graphs.options import MAX_NEIGHBOURS
+from edgecount.points.options import distance_of
 from edgecount.power.cost import draw_seconds, method_for, refuse_cost
 from edgecount.power.models.spec import Dimension, ModelSpec, Number
 from edgecount.statistics.options import TestOptions
@@ -73,8 +76,12 @@ def fits(test: TestOptions, n1: int, n2: int, dimension: int) -> bool:
 
 def too_few_labellings(test: TestOptions, n1: int, n2: int) -> bool:
     """Whether even the most extreme relabelling has a p-value above alpha."""
-    permuted = test.relabels
-    return permuted and min(n1, n2) < 20 and math.comb(n1 + n2, n1) * test.alpha < 1
+    return test.relabels and least_p(np.array([[n1, n2]])) > test.alpha
+
+
+def _check_metric(test: TestOptions) -> None:
+    if distance_of(test.metric) == "given":
+        raise ValueError(f"metric '{test.metric}' is for counts, which no model draws; use a pilot")
 
 
 def with_k(test: TestOptions, k: int) -> TestOptions:
@@ -196,6 +203,7 @@ class PowerSpec(Options):
         return self
 
     def _check_model(self, model: ModelSpec) -> None:
+        _check_metric(self.test)
         if model.theta2 is None:
             raise ValueError("model.theta2 is required: the parameter of y's distribution")
         if self.n1 is None and self.unknown != "sample_size":
@@ -303,6 +311,8 @@ class SimulationSpec(Options):
     def _check(self) -> Self:
         if self.model.theta2 is None and self.grid.h is None:
             raise ValueError("give model.theta2, or h and b in the grid")
+        for test in self.tests:
+            _check_metric(test)
         try:
             scenarios = [point.scenario for point in self.points]
         except InvalidInput as error:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from edgecount.calibration.procedure import Procedure
-    from edgecount.graphs.source import GraphSource
     from edgecount.statistics.edge.formulas import EdgeStatistic
+    from edgecount.statistics.ground import Ground
     from edgecount.statistics.options import TestOptions
     from edgecount.work import Work
 
-ProcedureMaker = Callable[["GraphSource", "TestOptions", "Work"], "Procedure"]
+ProcedureMaker = Callable[["Ground", "TestOptions", "Work"], "Procedure"]
 
 LOOKUP_SECONDS = 2e-4
 """An exact law is looked up one labelling at a time."""

@@ -9,7 +9,7 @@ from edgecount.base.options import Options
 from edgecount.calibration.options import CalibrationOptions
 from edgecount.graphs.kinds.kind import GraphKind, GraphSize
 from edgecount.graphs.options import GraphOptions
-from edgecount.points.options import Metric, Scale
+from edgecount.points.options import Metric, Scale, check_matrix_rows, distance_of
 from edgecount.statistics.catalogue import STATISTICS, StatisticName
 from edgecount.statistics.kind import LOOKUP_SECONDS, StatisticKind, Workload
 
@@ -17,8 +17,9 @@ from edgecount.statistics.kind import LOOKUP_SECONDS, StatisticKind, Workload
 class _StatisticOptions(Options):
     graph: GraphOptions = GraphOptions()
     metric: Metric = "euclidean"
+    """`braycurtis` and `jaccard` are for counts, and take up to 10,000 rows."""
     scale: Scale = "standard"
-    """Column scaling on the pooled rows. It is not applied to cosine or given distances."""
+    """Column scaling on the pooled rows. It applies to metrics euclidean and manhattan only."""
     statistic: StatisticName | None = None
     """Left out: `adaptive`, or `max` with `asymptotic` calibration or a named graph kind or k."""
 
@@ -42,6 +43,8 @@ class TestOptions(CalibrationOptions, _StatisticOptions):
     def check_size(self, n1: int, n2: int, columns: int | None) -> None:
         """Refuse samples that this test cannot serve. Given distances have no `columns`."""
         statistic, rows = self.statistic_kind, n1 + n2
+        if columns is not None:
+            check_matrix_rows(self.metric, rows)
         if statistic.uses_graph:
             size = GraphSize(rows, columns, self.graph.k_for(rows))
             if problem := self.graph_kind.size_problem(size):
@@ -57,6 +60,8 @@ class TestOptions(CalibrationOptions, _StatisticOptions):
         """Costs are for one core, from a fixed rule, so that they do not depend on the machine."""
         if not self.statistic_kind.uses_graph:
             return 0.0
+        if distance_of(self.metric) == "given":
+            return 1e-9 * rows**2 * (columns + 20) + self.graph_kind.seconds(rows, 1, 1)
         return self.graph_kind.seconds(rows, columns, self.graph.k_for(rows))
 
     def decision_seconds(self, n1: int, n2: int, columns: int, observed: int = 1) -> float:

@@ -19,14 +19,14 @@ from edgecount.statistics.decide import decide
 from edgecount.statistics.edge.edge_test import EdgeTest
 from edgecount.statistics.options import TestOptions
 from edgecount.statistics.results import Adaptive, Edges
-from edgecount.verdict.results import Comparison, GraphSettings, Settings
+from edgecount.verdict.results import GraphSettings, Settings
 from edgecount.work import Work
 
 
 @dataclass(frozen=True)
 class Finding:
     p_value: float
-    reject: bool
+    least_p: float
     edges: Edges | None
     statistics: dict[str, Statistic]
     effect: Effect | None
@@ -36,7 +36,6 @@ class Finding:
     adaptive: Adaptive | None
     graph: Graph | None
     graph_was_cached: bool
-    pairwise: list[Comparison] | None = None
 
 
 def run_test(pooled: Pooled, options: TestOptions, work: Work, cache: Cache | None) -> Finding:
@@ -48,7 +47,13 @@ def run_test(pooled: Pooled, options: TestOptions, work: Work, cache: Cache | No
         assert finding.graph is not None
         node_of_row = finding.graph.node_of_row[np.argsort(rows)]
         return replace(finding, graph=replace(finding.graph, node_of_row=node_of_row))
-    source = GraphSource(pooled.points, pooled.distance, work.part(0, 0.7), cache)
+    apart = options.statistic_kind.uses_graph and not options.graph_kind.euclidean_only
+    source = GraphSource(
+        pooled.with_strata_apart() if apart else pooled.points,
+        pooled.distance,
+        work.part(0, 0.7),
+        cache,
+    )
     decision = decide(source, groups, options, work.part(0.7, 1), pooled.units)
     procedure, labellings = decision.procedure, decision.labellings
     graph = source.graph(options.graph) if isinstance(procedure, EdgeTest) else None
@@ -58,12 +63,12 @@ def run_test(pooled: Pooled, options: TestOptions, work: Work, cache: Cache | No
         effect = effect_size(procedure, labellings, groups == 0, pooled.units)
     return Finding(
         p_value=decision.p_value,
-        reject=decision.p_value <= options.alpha,
+        least_p=decision.least_p,
         edges=edges,
         statistics=procedure.statistics(labellings, decision.p_value),
         effect=effect,
         settings=_settings(pooled, options, decision, graph),
-        warnings=_warnings(options, decision, graph),
+        warnings=_warnings(graph),
         null_distribution=null_distribution(decision),
         adaptive=procedure.account(labellings) if isinstance(procedure, AdaptiveTest) else None,
         graph=graph,
@@ -83,7 +88,7 @@ def _settings(
     n1 = int(np.count_nonzero(pooled.group_of_row == 0))
     return Settings(
         graph=described,
-        metric=pooled.distance,
+        metric=pooled.metric,
         scale=pooled.scale,
         statistic=options.chosen_statistic,
         calibration=decision.calibration,
@@ -95,7 +100,7 @@ def _settings(
     )
 
 
-def _warnings(options: TestOptions, decision: Decision, graph: Graph | None) -> list[Notice]:
+def _warnings(graph: Graph | None) -> list[Notice]:
     warnings = []
     if graph is not None and graph.search.ties_broken:
         message = (
@@ -103,10 +108,4 @@ def _warnings(options: TestOptions, decision: Decision, graph: Graph | None) -> 
             "their content chose among them. The p-value is still valid."
         )
         warnings.append(Notice("ties_broken", message))
-    if decision.possible * options.alpha < 1:
-        message = (
-            f"There are only {decision.possible:.0f} ways to relabel these samples, so no p-value "
-            f"can reach alpha = {options.alpha:g}. More independent rows are needed."
-        )
-        warnings.append(Notice("too_few_rows", message))
     return warnings

@@ -7,12 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from edgecount.base.errors import InvalidInput
-from edgecount.calibration.multiplicity import holm
 from edgecount.graphs.cache import Cache
 from edgecount.points.pooled import Pooled
 from edgecount.statistics.options import TestOptions
 from edgecount.verdict.finding import Finding, run_test
-from edgecount.verdict.results import Comparison
 from edgecount.work import Work
 
 
@@ -26,21 +24,17 @@ def pair_options(options: TestOptions, groups: int) -> TestOptions:
         raise InvalidInput(f"{groups} groups share alpha among {pairs} pairs: {error}") from None
 
 
-def run_groups(pooled: Pooled, options: TestOptions, work: Work, cache: Cache | None) -> Finding:
-    """The overall test, and then each pair on its own graph."""
-    names, each = pooled.group_names, pair_options(options, len(pooled.group_names))
-    overall = run_test(pooled, options, work.part(0, 0.3), cache)
-    pairs, tested = list(itertools.combinations(range(len(names)), 2)), []
+def run_pairs(
+    pooled: Pooled, options: TestOptions, work: Work, cache: Cache | None
+) -> list[Finding]:
+    """Each pair on its own graph, in the order of `itertools.combinations`."""
+    each = pair_options(options, len(pooled.group_names))
+    pairs, findings = list(itertools.combinations(range(len(pooled.group_names)), 2)), []
     for done, pair in enumerate(pairs):
-        part = work.part(0.3, 1).part(done / len(pairs), (done + 1) / len(pairs))
+        part = work.part(done / len(pairs), (done + 1) / len(pairs))
         finding = run_test(_two_groups(pooled, *pair), each, part, cache)
-        tested.append(replace(finding, graph=None))  # all the graphs would not fit in memory
-    adjusted = holm(np.array([one.p_value for one in tested])).clip(overall.p_value, 1).tolist()
-    pairwise = [
-        Comparison(names[x], names[y], one.p_value, p, p <= options.alpha, one.effect)
-        for (x, y), one, p in zip(pairs, tested, adjusted, strict=True)
-    ]
-    return replace(overall, pairwise=pairwise)
+        findings.append(replace(finding, graph=None))  # all the graphs would not fit in memory
+    return findings
 
 
 def _two_groups(pooled: Pooled, x: int, y: int) -> Pooled:

@@ -1,12 +1,36 @@
-"""The settings and the pairwise comparisons, as they appear in a result."""
+"""The verdict, the settings and the pairwise comparisons, as they appear in a result."""
 
 from dataclasses import dataclass
 from typing import Literal
 
+from edgecount.design.summary import Settling
 from edgecount.effect.results import Effect
 from edgecount.graphs.kinds.catalogue import GraphName
-from edgecount.points.options import Distance, Scale
+from edgecount.points.options import Metric, Scale
 from edgecount.statistics.catalogue import StatisticName
+
+Verdict = Literal["different", "no_difference_found", "equivalent", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class ReadingResult:
+    """The test under one way of reading the data."""
+
+    assumes: str
+    """What must be so for this reading to be the right one."""
+    p_value: float
+    reject: bool
+    options: Settling
+    """Add those that are not null to the request, to choose this reading."""
+
+
+@dataclass(frozen=True)
+class Inconclusive:
+    """Why there is no verdict."""
+
+    reason: Literal["too_few_rows", "readings_disagree"]
+    message: str
+    """The cause, and what settles it."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +49,7 @@ class Settings:
 
     graph: GraphSettings | None
     """Null for a statistic that uses no graph."""
-    metric: Distance
+    metric: Literal[Metric, "given"]
     scale: Scale
     statistic: StatisticName
     calibration: Literal["asymptotic", "permutation", "exact"]
@@ -48,3 +72,5 @@ class Comparison:
     """Corrected for all the comparisons (Holm), and never below the overall p-value."""
     reject: bool
     effect: Effect | None
+    verdict: Verdict
+    inconclusive: Inconclusive | None = None

@@ -52,19 +52,23 @@ class TestRequest(TwoSampleOptions, SampleFields):
     model_config = ConfigDict(json_schema_extra={"examples": [examples.TEST]})
 
     distances: Matrix | None = None
-    """In place of samples, the square matrix of distances between all their rows."""
+    """In place of samples, the square matrix of distances between all their rows. It goes with
+    `n1`, or with a table of labels in `data` or `dataset`, one row for each."""
     n1: Annotated[int, Field(ge=0, strict=True)] | None = None
     """How many leading rows of `distances` belong to the first sample."""
 
     @model_validator(mode="after")
     def _check_sample_fields(self) -> Self:
-        if self.samples_given not in ({"x", "y"}, {"data"}, {"distances"}):
+        if self.samples_given not in ({"x", "y"}, {"data"}, {"distances"}, {"distances", "data"}):
             raise ValueError(
                 "give the samples in one way: x and y (or x_dataset, y_dataset); "
-                "data or dataset with group_column; or distances with n1"
+                "data or dataset with group_column; or distances with n1 or with a table of labels"
             )
-        if (self.n1 is None) != (self.distances is None):
-            raise ValueError("distances and n1 go together; give both or neither")
+        if (self.n1 is None) == (self.samples_given == {"distances"}):
+            raise ValueError(
+                "distances and n1 go together, unless data or dataset labels the rows; give "
+                "distances with one of them"
+            )
         return self
 
 

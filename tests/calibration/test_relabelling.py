@@ -5,7 +5,7 @@ from scipy import stats
 from edgecount.calibration import bit_lanes
 from edgecount.calibration.column_sums import sum_columns
 from edgecount.calibration.relabelling import Relabellings, measure_labellings
-from edgecount.design.units import Units
+from edgecount.design.rows.units import Units
 from edgecount.graphs.kinds.knn import KNN
 from edgecount.statistics.edge.edge_test import EdgeTest
 from edgecount.statistics.edge.formulas import MAX

@@ -48,6 +48,26 @@ def messy(random: Generator, rows: int) -> dict[str, Any]:
     }
 
 
+def cages(random: Generator, first: int) -> dict[str, Any]:
+    """14 subjects of 2 to 4 rows, under a name that does not say what they are."""
+    cage = np.arange(14).repeat(random.integers(2, 5, 14))
+    rows = random.normal(size=(14, 3))[cage] + 0.5 * random.normal(size=(len(cage), 3))
+    return dict(zip("abc", rows.T, strict=True)) | {"cage": first + cage}
+
+
+def sites(random: Generator, sample: int) -> dict[str, Any]:
+    """Four sites with their own means, and their own shares of the two samples."""
+    site = np.arange(4).repeat([[60, 40, 20, 10], [10, 15, 30, 55]][sample])
+    rows = site[:, None] * [1, -0.5, 0] + random.normal(size=(len(site), 3)) * (
+        1 + site[:, None] / 3
+    )
+    return dict(zip("abc", rows.T, strict=True)) | {"site": site}
+
+
+def numbered(rows: Floats) -> dict[str, Any]:
+    return {"id": 1 + np.arange(len(rows))} | {f"v{j}": cells for j, cells in enumerate(rows.T)}
+
+
 # Each draws sample 0 or 1.
 CASES: dict[str, Callable[[Generator, int], Any]] = {
     "independent, 200 + 100 x 10": lambda r, s: r.normal(size=(200 - 100 * s, 10)),
@@ -74,4 +94,23 @@ CASES: dict[str, Callable[[Generator, int], Any]] = {
     "AR(0.5), 500 + 500 x 30": lambda r, s: series(r, 500, 30, 0.5),
     "AR(0.8), 100 + 100 x 3": lambda r, s: series(r, 100, 3, 0.8),
     "AR(0.8), 500 + 500 x 3": lambda r, s: series(r, 500, 3, 0.8),
+    "AR(0.5), 500 + 500 x 1": lambda r, s: series(r, 500, 1, 0.5),
+    "AR(0.5), 500 + 500 x 5": lambda r, s: series(r, 500, 5, 0.5),
+    "AR(0.2), 500 + 500 x 3": lambda r, s: series(r, 500, 3, 0.2),
+    "AR(0.95), 1,000 + 1,000 x 2": lambda r, s: series(r, 1000, 2, 0.95),
+    "AR(0.8) in one of 5 columns, 200 + 200": lambda r, s: np.c_[
+        series(r, 200, 1, 0.8), r.normal(size=(200, 4))
+    ],
+    "blocks of 20 declared, AR(0.5), 200 + 200 x 50": lambda r, s: series(r, 200, 50, 0.5),
+    "blocks of 10 declared, AR(0.5), 100 + 100 x 200": lambda r, s: series(r, 100, 200, 0.5),
+    "subjects in a column named cage": lambda r, s: cages(r, 1 + 14 * s),
+    "sorted, then numbered in a column named id": lambda r, s: numbered(
+        sorted_by(related(r, 50), lambda x: x[:, 0])
+    ),
+    "four strata with unequal shares and means": sites,
+}
+OPTIONS: dict[str, dict[str, Any]] = {
+    "blocks of 20 declared, AR(0.5), 200 + 200 x 50": {"block_size": 20},
+    "blocks of 10 declared, AR(0.5), 100 + 100 x 200": {"block_size": 10},
+    "four strata with unequal shares and means": {"strata_column": "site"},
 }

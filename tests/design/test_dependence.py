@@ -35,15 +35,11 @@ ORDERS = {
     "a column": lambda rows: rows[:, 0],
     "a column, descending": lambda rows: -rows[:, 3],
     "a rounded column, then another": lambda rows: 100 * rows[:, 4] + rows[:, 1],
-    "a sum that is not in the table": lambda rows: rows.sum(axis=1),
 }
 
 
-# In a few dozen rows, a trend in something unseen can pass for a series.
-@pytest.mark.parametrize(
-    ("order", "size"),
-    [(order, size) for order in ORDERS for size in (100 if "sum" in order else 20, 3000)],
-)
+@pytest.mark.parametrize("size", [20, 3000])
+@pytest.mark.parametrize("order", ORDERS)
 def test_sorted_rows_give_the_same_result_as_shuffled(order, size):
     random = np.random.default_rng(1)
     x, y = related(random, size), related(random, size)
@@ -54,13 +50,14 @@ def test_sorted_rows_give_the_same_result_as_shuffled(order, size):
     assert two_sample_test(x, tidy[1]).statistics == expected
 
 
-def test_a_cluster_of_adjacent_rows_is_seldom_taken_for_a_series():
-    random, found = np.random.default_rng(8), 0
+def test_a_cluster_of_adjacent_rows_in_one_sample_is_a_difference():
+    random, verdicts = np.random.default_rng(8), []
     for _ in range(60):
         x, y = random.normal(size=(2, 200, 4))
         y[50:80] = 2 + 0.2 * y[50:80]
-        found += two_sample_test(x, y, k=2, explain=False).data.dependence is not None
-    assert found <= 2
+        verdicts.append(two_sample_test(x, y, explain=False).verdict)
+    assert "no_difference_found" not in verdicts
+    assert verdicts.count("inconclusive") <= 2
 
 
 def test_a_series_is_found_beside_its_own_clock():

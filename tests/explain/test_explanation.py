@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 from edgecount import two_sample_test
-from edgecount.design.units import Units
+from edgecount.design.rows.units import Units
 from edgecount.explain import score_tests
 from edgecount.explain.correlations import study_pairs
 from edgecount.explain.numeric_columns import study_margins

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from edgecount.base.notice import Notice
-from edgecount.points.pooled import Pooled
+from edgecount.points.pool import Pooler
 from edgecount.power.names import name_test
 from edgecount.power.pilot.subsamples import FEWEST_UNITS, Evidence, Pilot
 from edgecount.power.predict.curves import curve_of, settings_along
@@ -15,7 +15,10 @@ from edgecount.power.spec import MAX_ROWS, CurveSpec, PowerSpec, check_sizes, sp
 from edgecount.work import Work
 
 
-def predict_from_pilot(spec: PowerSpec, pooled: Pooled, work: Work) -> PowerResult:
+def predict_from_pilot(spec: PowerSpec, pooler: Pooler, work: Work) -> PowerResult:
+    """A pilot is read in the cautious way, on all its columns."""
+    reading = pooler.design.readings[0]
+    pooled = pooler.pooled(reading.trials[0])
     pilot, step = Pilot(pooled), 1 / (1 + (spec.unknown is not None) + len(spec.curves))
     n1, n2 = spec.ratio if spec.n1 else pilot.sizes
     check_sizes(spec.test, n1, n2, pilot.dimension)
@@ -44,7 +47,7 @@ def predict_from_pilot(spec: PowerSpec, pooled: Pooled, work: Work) -> PowerResu
         limit=None,
         solution=solution,
         curves=curves,
-        warnings=[*pooled.warnings, *_warnings(evidence)],
+        warnings=[*pooler.notices(pooler.summary(reading)), *_warnings(evidence)],
     )
 
 

@@ -102,19 +102,22 @@ class Pilot:
     def __init__(self, pooled: Pooled) -> None:
         if len(pooled.group_names) != 2:
             raise InvalidInput("a pilot needs exactly two groups; choose them with `groups`")
-        if pooled.found_units is not None and pooled.found_units.stratum_of_unit.any():
+        if pooled.units is not None and pooled.units.stratified:
             raise InvalidInput(
-                "some subjects are in both pilot samples, and power is predicted for independent "
-                "samples only; keep each subject in one sample"
+                "some subjects or strata are in both pilot samples, and power is predicted for "
+                "independent samples only; keep each subject in one sample, or set block_size 1 "
+                "if the rows are independent"
             )
         self.pooled = pooled
         rows = np.arange(len(pooled.points), dtype=np.int32)
-        self._unit_of_row = rows if pooled.found_units is None else pooled.found_units.unit_of_row
+        self._unit_of_row = rows if pooled.units is None else pooled.units.unit_of_row
         self._units = [np.unique(self._unit_of_row[pooled.group_of_row == g]) for g in (0, 1)]
         self._counts = np.array([len(units) for units in self._units])
         self.sizes: list[int] = np.bincount(pooled.group_of_row).tolist()
         self._rows_per_unit = self.sizes / self._counts
-        self.dimension: int = pooled.points.shape[1]
+        self.dimension = pooled.points.shape[1]
+        if pooled.distance == "given" and pooled.source is not None:
+            self.dimension = len(pooled.source.columns)
         if self._counts.min() < FEWEST_UNITS:
             raise InvalidInput(
                 f"a pilot needs at least {FEWEST_UNITS} independent rows or clusters in each "
@@ -178,7 +181,7 @@ class Pilot:
     def _p_value(self, test: TestOptions, taken: Floats, rng: Generator, work: Work) -> float:
         pairs = zip(self._units, taken, strict=True)
         rows = np.concatenate([rng.choice(own, int(count), replace=False) for own, count in pairs])
-        if self.pooled.found_units is not None:
+        if self.pooled.units is not None:
             rows = np.flatnonzero(np.isin(self._unit_of_row, rows))
         part = self.pooled.take(rows)
         source = GraphSource(part.points, part.distance, work)

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from edgecount.base.arrays import Flags, Floats
 from edgecount.graphs.source import GraphSource
-from edgecount.points.options import Metric, Scale, applied_scale
+from edgecount.points.options import Metric, Scale, applied_scale, distance_of
 from edgecount.points.scaling import scale_columns
 from edgecount.power.cost import Method, labellings_per_draw
 from edgecount.power.models.pair import Pair
@@ -78,7 +78,7 @@ class DataSet:
     def _source(self, test: TestOptions) -> GraphSource:
         if (geometry := _geometry(test)) not in self._sources:
             points = scale_columns(self._points, geometry[1])
-            self._sources[geometry] = GraphSource(points, test.metric, self._work)
+            self._sources[geometry] = GraphSource(points, distance_of(test.metric), self._work)
         return self._sources[geometry]
 
     def _searched_source(self, test: TestOptions) -> GraphSource:

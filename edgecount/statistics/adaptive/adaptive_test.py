@@ -13,11 +13,11 @@ from edgecount.base.arrays import Floats, Words, ratio
 from edgecount.calibration.procedure import TIE, Labellings
 from edgecount.calibration.results import Statistic
 from edgecount.graphs.options import GraphOptions
-from edgecount.graphs.source import GraphSource
 from edgecount.statistics.adaptive.material import FeatureBatch, Material
 from edgecount.statistics.adaptive.parts import PARTS
 from edgecount.statistics.edge.edge_test import EdgeTest
 from edgecount.statistics.edge.formulas import MAX
+from edgecount.statistics.ground import Ground
 from edgecount.statistics.results import Adaptive, Part
 from edgecount.work import Work
 
@@ -25,10 +25,12 @@ _EDGE_QUANTITIES = 3
 
 
 class AdaptiveTest(EdgeTest):
-    def __init__(self, source: GraphSource, options: GraphOptions, work: Work) -> None:
-        super().__init__(source.graph(options), options.chosen, MAX, work)
-        self._material = Material(source, options, self, work)
+    def __init__(self, ground: Ground, options: GraphOptions, work: Work) -> None:
+        super().__init__(ground.source.graph(options), options.chosen, MAX, work)
+        self._material = Material(ground, options, self, work)
         self._forms = [part.fit(self._material) for part in PARTS]
+        paired = ground.units is not None and ground.units.paired
+        self._weights = np.array([part.weight_for(paired=paired) for part in PARTS])
         self._remembered: tuple[Labellings, Floats] | None = None
 
     def measure(self, bits: Words) -> Floats:
@@ -51,8 +53,7 @@ class AdaptiveTest(EdgeTest):
         return self._remembered[1]
 
     def evidence(self, labellings: Labellings) -> Floats:
-        weights = np.array([part.weight for part in PARTS])
-        terms = self._surprise(labellings) + np.log(weights / weights.sum())[:, None]
+        terms = self._surprise(labellings) + np.log(self._weights / self._weights.sum())[:, None]
         largest = terms.max(axis=0)
         return np.asarray(largest + np.log(np.exp(terms - largest).sum(axis=0)))
 

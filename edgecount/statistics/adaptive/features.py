@@ -50,6 +50,9 @@ class Features(NamedTuple):
     layout: FeatureColumns
     linear_weights: Floats
     """How much each linear column counts in the distance between means."""
+    points: Floats
+    """What the linear columns were made of."""
+    point_of_node: Indices
 
 
 def features_of(
@@ -75,7 +78,7 @@ def features_of(
         lambda span: _fill(table, points, rows, local, fit, *span),
         spans(len(rows), max(_CELLS_PER_TASK // bounds[-1], 1)),
     )
-    return Features(table, FeatureColumns(*map(slice, bounds, bounds[1:])), weights)
+    return Features(table, FeatureColumns(*map(slice, bounds, bounds[1:])), weights, points, rows)
 
 
 def _local_features(

@@ -108,8 +108,8 @@ class Whitened(OnFeatures):
     def __init__(self, material: Material, columns: slice) -> None:
         width = columns.stop - columns.start
         self._columns, self._mixes = columns, np.empty((0, width))
-        if width in _WHITENED_COLUMNS and len(material.table) >= 8 * width:
-            sample = material.standard_rows(max(6 * width, 1024), columns)
+        if width in _WHITENED_COLUMNS and material.sums.pieces >= 8 * width:
+            sample = material.sums.standard_rows(max(6 * width, 1024), columns)
             correlation = sample.T @ sample / len(sample) + _RIDGE * np.eye(width)
             self._mixes = dtrtri(np.linalg.cholesky(correlation), lower=1)[0]
 

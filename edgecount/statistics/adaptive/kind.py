@@ -7,15 +7,15 @@ from edgecount.statistics.kind import StatisticKind
 
 if TYPE_CHECKING:
     from edgecount.calibration.procedure import Procedure
-    from edgecount.graphs.source import GraphSource
+    from edgecount.statistics.ground import Ground
     from edgecount.statistics.options import TestOptions
     from edgecount.work import Work
 
 
-def _procedure(source: "GraphSource", options: "TestOptions", work: "Work") -> "Procedure":
+def _procedure(ground: "Ground", options: "TestOptions", work: "Work") -> "Procedure":
     from edgecount.statistics.adaptive.adaptive_test import AdaptiveTest
 
-    return AdaptiveTest(source, options.graph, work)
+    return AdaptiveTest(ground, options.graph, work)
 
 
 ADAPTIVE = StatisticKind(

@@ -2,35 +2,34 @@
 
 import numpy as np
 
-from edgecount.base.arrays import Floats, Words, ratio
-from edgecount.calibration.column_sums import sum_columns
+from edgecount.base.arrays import Floats, Indices, Words, ratio
 from edgecount.graphs.graph import Graph
 from edgecount.graphs.options import GraphOptions
-from edgecount.graphs.source import GraphSource
-from edgecount.statistics.adaptive.feature_fit import sample_of
-from edgecount.statistics.adaptive.feature_scores import column_moments, standard_scores
-from edgecount.statistics.adaptive.features import features_of
+from edgecount.points.alignment import aligned
+from edgecount.statistics.adaptive.feature_sums import FeatureSums
+from edgecount.statistics.adaptive.features import STEPS, Features, features_of
 from edgecount.statistics.edge.edge_test import Batch, EdgeTest
 from edgecount.statistics.edge.graph_shape import graph_shape
 from edgecount.statistics.edge.moments import GraphShape
+from edgecount.statistics.ground import Ground
 from edgecount.work import Work
 
 _GRAM_ROWS = 64
+_FARTHEST_DIFFERENCE = 3.0
+"""In standard deviations, so that one wild pair does not drown the others."""
 ARRIVAL_SHARE = 1 / 2
 """Of K: the scale at which a row's in-degree is counted."""
 
 
 class Material:
-    """The neighbour search at K, and a table of features for each distinct row."""
+    """The neighbour search at K, and features of the rows."""
 
-    def __init__(
-        self, source: GraphSource, options: GraphOptions, test: EdgeTest, work: Work
-    ) -> None:
+    def __init__(self, ground: Ground, options: GraphOptions, test: EdgeTest, work: Work) -> None:
+        source = ground.source
         self._source, self._options, self._shape, self._work = source, options, test.shape, work
-        self.rows = test.shape.rows
-        self.k = options.k_for(self.rows)
+        self.k = options.k_for(test.shape.rows)
         nearest = source.neighbours(self.k, options.engine).nearest[:, : self.k]
-        self.table, self.columns, self.linear_weights = features_of(
+        features = features_of(
             source.points,
             source.distance,
             test.order[test.layout.first_row[:-1]],
@@ -38,10 +37,17 @@ class Material:
             self.share_of_k(ARRIVAL_SHARE),
             work,
         )
-        self.means, squares = column_moments(self.table, test.graph.counts)
-        self.precision = ratio(1.0, squares)
-        self.varies = (squares > 0).astype(np.float64)
-        self.few_rows = self.standard_rows(_GRAM_ROWS, slice(None))
+        self.columns, self.linear_weights = features.layout, features.linear_weights
+        nodes, strata = test.layout.node_of_place, ground.stratum_of_row
+        if strata is None:
+            self.sums = FeatureSums(features.table, nodes, test.order, ground)
+        else:
+            table = _with_differences(features, nodes, strata[test.order])
+            self.sums = FeatureSums(
+                table, np.arange(len(nodes), dtype=np.int32), test.order, ground
+            )
+        self.varies = self.sums.varies
+        self.few_rows = self.sums.standard_rows(_GRAM_ROWS, slice(None))
 
     def share_of_k(self, share: float) -> int:
         return max(round(self.k * share), 1)
@@ -50,18 +56,20 @@ class Material:
         graph = self._source.graph(self._options, k)
         return graph, self._shape if k == self.k else graph_shape(graph, self._work)
 
-    def standard_rows(self, most: int, columns: slice) -> Floats:
-        """Some rows of these features, each feature with mean 0 and variance 1."""
-        centred = sample_of(self.table, most)[:, columns] - self.means[columns]
-        return np.asarray(centred * np.sqrt(self.precision[columns] * self.rows))
+
+def _with_differences(features: Features, nodes: Indices, strata: Indices) -> Floats:
+    """Each row's features. The linear ones are clipped and scaled by the spread within strata."""
+    table = features.table[nodes].astype(np.float64)
+    within = aligned(features.points[features.point_of_node[nodes]], strata)
+    within = ratio(within, np.abs(within).max(axis=0))
+    within = ratio(within, within.std(axis=0)).clip(-_FARTHEST_DIFFERENCE, _FARTHEST_DIFFERENCE)
+    table[:, features.layout.linear] = STEPS * within
+    return table
 
 
 class FeatureBatch(Batch):
     def __init__(self, bits: Words, test: EdgeTest, material: Material) -> None:
         super().__init__(bits, test.layout)
-        sums = sum_columns(bits, material.table, test.layout.node_of_place)
-        self.scores = standard_scores(
-            sums, self.x_rows, material.rows, material.means, material.precision
-        )
+        self.scores = material.sums.scores(bits, self.x_rows)
         """Per feature and lane, its sum over the x rows as a standard score."""
         self.squares = np.square(self.scores)

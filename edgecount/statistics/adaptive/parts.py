@@ -12,6 +12,8 @@ from edgecount.statistics.adaptive.forms import Form, Largest, Total, WeightedEd
 from edgecount.statistics.adaptive.material import ARRIVAL_SHARE, Material
 from edgecount.statistics.results import Sees
 
+_PAIRED_SHIFT = 12
+
 
 @dataclass(frozen=True)
 class AdaptivePart:
@@ -22,6 +24,10 @@ class AdaptivePart:
     """Fitted by simulation. Parts that nothing else backs up get the most."""
     formula: str
     fit: Callable[[Material], Form]
+
+    def weight_for(self, *, paired: bool) -> float:
+        """Among pairs the graph mostly links each row to its partner, so the shifts count more."""
+        return self.weight * (_PAIRED_SHIFT if paired and self.sees == "shift" else 1)
 
 
 PARTS = (

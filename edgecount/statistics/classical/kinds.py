@@ -8,6 +8,8 @@ from edgecount.statistics.kind import LOOKUP_SECONDS, StatisticKind, Workload
 
 if TYPE_CHECKING:
     from edgecount.statistics.classical.classical_test import ClassicalTest
+    from edgecount.statistics.ground import Ground
+    from edgecount.work import Work
 
 MAX_DEPTH_WORK = 1e11
 """Roughly the multiplications that a depth test may take."""
@@ -108,12 +110,16 @@ def _kind(
     seconds: Callable[[Workload], float],
     size_problem: Callable[[Workload], str | None] = lambda load: None,
 ) -> StatisticKind:
+    def procedure(ground: "Ground", options: object, work: "Work") -> "ClassicalTest":
+        from edgecount.points.alignment import aligned
+
+        points, strata = ground.source.points, ground.stratum_of_row
+        # Within pairs, a shift shows in the differences, and a change of spread does not.
+        points = aligned(points, strata) if strata is not None and sees == "shift" else points
+        return load()(points, name, work)
+
     return StatisticKind(
-        name=name,
-        procedure=lambda source, options, work: load()(source.points, name, work),
-        seconds=seconds,
-        size_problem=size_problem,
-        sees=sees,
+        name=name, procedure=procedure, seconds=seconds, size_problem=size_problem, sees=sees
     )
 
 

@@ -7,7 +7,7 @@ from edgecount.statistics.kind import StatisticKind, Workload
 
 if TYPE_CHECKING:
     from edgecount.calibration.procedure import Procedure
-    from edgecount.graphs.source import GraphSource
+    from edgecount.statistics.ground import Ground
     from edgecount.statistics.options import TestOptions
     from edgecount.work import Work
 
@@ -19,11 +19,11 @@ def counting_seconds(load: Workload, setting_up: float, per_row: int) -> float:
 
 
 def _kind(statistic: EdgeStatistic) -> StatisticKind:
-    def procedure(source: "GraphSource", options: "TestOptions", work: "Work") -> "Procedure":
+    def procedure(ground: "Ground", options: "TestOptions", work: "Work") -> "Procedure":
         from edgecount.statistics.edge.edge_test import EdgeTest
         from edgecount.statistics.edge.exact_law import ExactEdgeTest
 
-        graph, kind = source.graph(options.graph), options.graph_kind
+        graph, kind = ground.source.graph(options.graph), options.graph_kind
         test = ExactEdgeTest if kind.edge_law and len(graph.counts) > 1 else EdgeTest
         return test(graph, kind, statistic, work)
 

@@ -13,7 +13,12 @@ from edgecount.base.options import Options
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-_ALIASES = {"group_column": "--group", "cluster_column": "--cluster", "kind": "--graph"}
+_ALIASES = {
+    "group_column": "--group",
+    "cluster_column": "--cluster",
+    "strata_column": "--strata",
+    "kind": "--graph",
+}
 
 Url = Annotated[str | None, typer.Option(help="Run on this server instead of here.")]
 ApiKey = Annotated[

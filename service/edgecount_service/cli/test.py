@@ -19,6 +19,8 @@ from edgecount_service.cli.samples import name_samples, read_samples
 from edgecount_service.report import facts
 from edgecount_worker.kinds.two_sample import KIND
 
+FAILED_CHECK, INCONCLUSIVE = 1, 3
+
 _LISTED = 8
 
 
@@ -36,7 +38,11 @@ def test(
         Path | None, typer.Option("--csv", dir_okay=False, help="Write the column ranking here.")
     ] = None,
     fail_on_difference: Annotated[
-        bool, typer.Option("--fail-on-difference", help="Exit with 1 if the samples differ.")
+        bool,
+        typer.Option(
+            "--fail-on-difference",
+            help="Exit with 1 if the samples differ, and with 3 if the test is inconclusive.",
+        ),
     ] = False,
     fail_on_copies: Annotated[
         bool, typer.Option("--fail-on-copies", help="Exit with 1 if rows look copied.")
@@ -70,8 +76,11 @@ def test(
         write_report(KIND, result, report)
         if ranking:
             _write_ranking(result, ranking)
-    if (fail_on_difference and result.reject) or (fail_on_copies and _looks_copied(result)):
-        raise typer.Exit(1)
+    differ = result.verdict == "different"
+    if (fail_on_difference and differ) or (fail_on_copies and _looks_copied(result)):
+        raise typer.Exit(FAILED_CHECK)
+    if fail_on_difference and result.verdict == "inconclusive":
+        raise typer.Exit(INCONCLUSIVE)
 
 
 def _run(
@@ -101,9 +110,12 @@ def _looks_copied(result: TestResult) -> bool:
 
 
 def _print(result: TestResult) -> None:
-    headline = result.explanation.summary if result.explanation else f"{facts.verdict(result)}."
+    headline = facts.lead(result)
+    if result.explanation is None:
+        headline = f"{facts.verdict(result)}. {headline}"
     sheets = [
         facts.overview(result),
+        facts.readings_sheet(result),
         facts.column_sheet(result, _LISTED),
         *facts.finding_sheets(result, _LISTED),
         facts.input_sheet(result),

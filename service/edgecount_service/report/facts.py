@@ -6,6 +6,15 @@ from dataclasses import dataclass
 from edgecount.power.results import Limit, PowerResult, SimulationResult
 from edgecount.results import TestResult
 from edgecount.tables.table import quoted
+from edgecount.verdict.results import Verdict
+from edgecount.verdict.rule import spelled
+
+_VERDICTS: dict[Verdict, str] = {
+    "different": "The samples differ",
+    "no_difference_found": "No difference found",
+    "equivalent": "The samples are equivalent",
+    "inconclusive": "Inconclusive",
+}
 
 
 @dataclass(frozen=True)
@@ -26,7 +35,19 @@ def estimate(value: float, interval: list[float]) -> str:
 
 
 def verdict(result: TestResult) -> str:
-    return "The samples differ" if result.reject else "No difference found"
+    return _VERDICTS[result.verdict]
+
+
+def lead(result: TestResult) -> str:
+    if result.explanation:
+        return result.explanation.summary
+    return result.inconclusive.message if result.inconclusive else ""
+
+
+def readings_sheet(result: TestResult) -> Sheet:
+    rows = [(one.assumes, number(one.p_value), spelled(one.options)) for one in result.readings]
+    note = "The data can be read in two ways. A verdict needs both to agree."
+    return Sheet("Readings", ("if", "p-value", "to choose it, set"), rows, note)
 
 
 def overview(result: TestResult) -> Sheet:
@@ -46,7 +67,7 @@ def overview(result: TestResult) -> Sheet:
     if result.explanation and (copies := result.explanation.copy_check):
         outcome = "copies suspected" if copies.suspected else "no sign of copies"
         evidence = (
-            f"{copies.across:,} of the {copies.pairs:,} closest pairs join two samples, "
+            f"{copies.across:,} of {copies.pairs:,} equal or closest pairs join two samples, "
             f"{copies.expected_across:,.0f} expected; {copies.exact_copies:,} exact twins"
         )
         rows.append(("Copy check", f"{outcome}: {evidence}"))
@@ -74,7 +95,7 @@ def finding_sheets(result: TestResult, limit: int) -> list[Sheet]:
             pair.x,
             pair.y,
             number(pair.adjusted_p_value),
-            "differ" if pair.reject else "",
+            pair.verdict.replace("_", " "),
             estimate(pair.effect.separation, pair.effect.interval) if pair.effect else "",
         )
         for pair in result.pairwise or ()
@@ -127,12 +148,18 @@ def input_sheet(result: TestResult) -> Sheet:
         ("Compared", quoted(*data.columns)),
         (f"Scaled ({result.settings.scale})", quoted(*data.scaled)),
         ("Categories", quoted(*data.categorical)),
+        ("Free text", quoted(*data.text)),
         ("Missing cells", _some(filled)),
         ("Left out", _some(left_out)),
     ]
     if (dependence := data.dependence) is not None:
         by = quoted(dependence.column) if dependence.column else f"{dependence.block_size} rows"
-        rows.append(("Permuted whole", f"{dependence.units:,} {dependence.kind} ({by})"))
+        how = "Paired" if dependence.paired else "Permuted whole"
+        rows.append((how, f"{dependence.units:,} {dependence.kind} ({by})"))
+    if data.strata is not None:
+        rows.append(("Within strata", f"{data.strata.count:,} of {quoted(data.strata.column)}"))
+    shared = [f"{quoted(entry.column)} ({entry.shared:,})" for entry in data.ids if entry.shared]
+    rows.append(("Ids in several samples", _some(shared)))
     return Sheet("Input", (), [row for row in rows if row[1]])
 
 

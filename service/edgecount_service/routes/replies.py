@@ -10,6 +10,7 @@ from edgecount_worker.backend import Backend
 from edgecount_worker.errors import NotFound, StoreUnavailable
 from edgecount_worker.jobs.manager import StoredJob
 from edgecount_worker.jobs.results import encode_result, result_so_far
+from edgecount_worker.kinds import KINDS
 from edgecount_worker.kinds.base import AnyKind
 
 
@@ -19,6 +20,8 @@ class RawJson(Response):
 
 async def latest_result(backend: Backend, found: StoredJob) -> bytes | None:
     """The result, or as much of a chunked job's as there is."""
+    if found.result is not None and (upgrade := KINDS[found.job.kind].upgrade):
+        return upgrade(found.result)
     if found.result is not None or not found.job.finished_chunks:
         return found.result
 

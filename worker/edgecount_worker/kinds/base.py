@@ -91,6 +91,8 @@ class JobKind(Generic[Request, Result]):
     """On one core. A job without an estimate takes the long lane."""
     mark_cached: Callable[[Result], Result] | None = None
     """The result as later callers get it from the cache, if it says so itself."""
+    upgrade: Callable[[bytes], bytes] | None = None
+    """A stored result in today's form, whichever version wrote it."""
     report_template: str | None = None
     """A file in the service's report/templates."""
     curves: Curves[Result] | None = None

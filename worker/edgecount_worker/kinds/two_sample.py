@@ -6,9 +6,11 @@ from edgecount.base.errors import InvalidInput
 from edgecount.design.gather import gather_pair
 from edgecount.results import Cached, TestResult
 from edgecount.tables.convert import as_distances
+from edgecount.tables.table import MIN_ROWS
 from edgecount_schemas.jobs import TestJob
 from edgecount_schemas.requests import TestRequest
 from edgecount_worker.kinds.base import JobArguments, JobKind, Route, SubmittedSamples
+from edgecount_worker.kinds.old_results import upgrade_test_result
 
 
 def _run(job: JobArguments) -> TestResult:
@@ -36,6 +38,8 @@ def _check_samples(request: TestRequest, samples: SubmittedSamples) -> None:
         request.check_size(request.n1, rows - request.n1, None)
     elif "data" in shapes and request.group_column is None:
         raise InvalidInput("one table needs group_column, which says each row's sample")
+    elif "distances" in tables:
+        as_distances(tables["distances"], MIN_ROWS)
     elif "x" in shapes:
         if len(tables) == 2:
             gather_pair(tables["x"], tables["y"], request)
@@ -60,6 +64,8 @@ def _estimate_seconds(request: TestRequest, samples: SubmittedSamples) -> float:
 
 
 def _pooled_shape(samples: SubmittedSamples) -> tuple[int, int]:
+    if "distances" in samples.shapes:
+        return (samples.shapes["distances"][0],) * 2
     shapes = samples.shapes.values()
     return sum(shape[0] for shape in shapes), max(shape[1] for shape in shapes)
 
@@ -78,5 +84,6 @@ KIND = JobKind(
     check_limits=_check_limits,
     estimate_seconds=_estimate_seconds,
     mark_cached=_mark_cached,
+    upgrade=upgrade_test_result,
     report_template="test.html",
 )

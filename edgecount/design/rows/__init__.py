@@ -1,0 +1,1 @@
+"""Which rows go together: subjects, pairs, and stretches of a series."""

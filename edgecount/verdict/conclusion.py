@@ -1,0 +1,132 @@
+"""Run every trial of a design, and conclude from them all."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgecount.base.notice import Notice
+from edgecount.calibration.multiplicity import holm
+from edgecount.design.readings import Reading, Trial
+from edgecount.graphs.cache import Cache
+from edgecount.points.pool import Pooler
+from edgecount.points.pooled import Pooled
+from edgecount.statistics.options import TestOptions
+from edgecount.verdict.finding import Finding, run_test
+from edgecount.verdict.pairwise import pair_options, run_pairs
+from edgecount.verdict.results import Comparison, Inconclusive, ReadingResult, Verdict
+from edgecount.verdict.rule import Evidence, rule
+from edgecount.work import Work
+
+
+@dataclass(frozen=True)
+class Run:
+    """A trial and what it found."""
+
+    trial: Trial
+    pooled: Pooled
+    finding: Finding
+    pairs: list[Finding]
+    """Empty for two samples."""
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    verdict: Verdict
+    p_value: float
+    inconclusive: Inconclusive | None
+    reading: Reading
+    """The one whose p-value is reported."""
+    run: Run
+    """Its trial with the strongest evidence."""
+    cautious_run: Run
+    """The first trial of the first reading."""
+    readings: list[ReadingResult]
+    pairwise: list[Comparison] | None
+
+    @property
+    def warnings(self) -> list[Notice]:
+        why = self.inconclusive
+        too_few = [Notice(why.reason, why.message)] if why and why.reason == "too_few_rows" else []
+        return [*self.run.finding.warnings, *too_few]
+
+
+def conclude(pooler: Pooler, options: TestOptions, work: Work, cache: Cache | None) -> Conclusion:
+    readings, alpha = pooler.design.readings, options.alpha
+    count, done = sum(len(reading.trials) for reading in readings), itertools.count()
+
+    def run(trial: Trial) -> Run:
+        place = next(done)
+        return _run(pooler, trial, options, work.part(place / count, (place + 1) / count), cache)
+
+    runs = [list(map(run, reading.trials)) for reading in readings]
+    evidence = _confirmed(readings, [_joined(own, [one.finding for one in own]) for own in runs])
+    verdict, chosen, inconclusive = rule(readings, evidence, alpha)
+    results = [
+        ReadingResult(reading.assumes, one.p_value, one.p_value <= alpha, reading.options)
+        for reading, one in zip(readings, evidence, strict=True)
+    ]
+    return Conclusion(
+        verdict=verdict,
+        p_value=evidence[chosen].p_value,
+        inconclusive=inconclusive,
+        reading=readings[chosen],
+        run=min(runs[chosen], key=lambda one: one.finding.p_value / one.trial.share),
+        cautious_run=runs[0][0],
+        readings=results if len(results) > 1 else [],
+        pairwise=_compare_pairs(readings, runs, evidence, alpha) if runs[0][0].pairs else None,
+    )
+
+
+def _run(
+    pooler: Pooler, trial: Trial, options: TestOptions, work: Work, cache: Cache | None
+) -> Run:
+    pooled = pooler.pooled(trial)
+    if len(pooled.group_names) == 2:
+        return Run(trial, pooled, run_test(pooled, options, work, cache), [])
+    pair_options(options, len(pooled.group_names))  # refuse before any work is done
+    overall = run_test(pooled, options, work.part(0, 0.3), cache)
+    return Run(trial, pooled, overall, run_pairs(pooled, options, work.part(0.3, 1), cache))
+
+
+def _joined(runs: Sequence[Run], findings: Sequence[Finding]) -> Evidence:
+    """Weighted Bonferroni over a reading's trials."""
+    both = np.array([(one.p_value, one.least_p) for one in findings])
+    shares = np.array([[run.trial.share] for run in runs])
+    return Evidence(*np.minimum((both / shares).min(axis=0), 1).tolist())
+
+
+def _confirmed(readings: Sequence[Reading], evidence: list[Evidence]) -> list[Evidence]:
+    weakest = max(one.p_value for one in evidence)
+    return [
+        one._replace(p_value=weakest) if reading.confirms_only else one
+        for reading, one in zip(readings, evidence, strict=True)
+    ]
+
+
+def _compare_pairs(
+    readings: Sequence[Reading], runs: list[list[Run]], overall: list[Evidence], alpha: float
+) -> list[Comparison]:
+    """Holm's method within each reading, and then the rule for each pair."""
+    pairs = list(itertools.combinations(runs[0][0].pooled.group_names, 2))
+    by_pair = [
+        _confirmed(readings, [_joined(of, [run.pairs[k] for run in of]) for of in runs])
+        for k in range(len(pairs))
+    ]
+    own = list(zip(*by_pair, strict=True))
+    adjusted = []
+    for each, whole in zip(own, overall, strict=True):
+        p_values = holm(np.array([one.p_value for one in each])).clip(whole.p_value, 1)
+        rivals = max(int(np.count_nonzero(p_values > alpha)), 1)
+        least = np.array([one.least_p * rivals for one in each]).clip(whole.least_p, 1)
+        adjusted.append(list(map(Evidence, p_values.tolist(), least.tolist())))
+    comparisons = []
+    for k, (x, y) in enumerate(pairs):
+        verdict, chosen, why = rule(readings, [each[k] for each in adjusted], alpha)
+        p_values_of_pair = own[chosen][k].p_value, adjusted[chosen][k].p_value
+        effect = runs[chosen][0].pairs[k].effect
+        comparisons.append(
+            Comparison(x, y, *p_values_of_pair, verdict == "different", effect, verdict, why)
+        )
+    return comparisons
