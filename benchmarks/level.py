@@ -1,6 +1,6 @@
 """False alarms at level 0.05 when both samples come from one distribution.
 
-python -m benchmarks level [default|approximate|others|groups|effect] [--runs N]
+python -m benchmarks level [default|approximate|others|groups] [--runs N]
 """
 
 import argparse
@@ -9,7 +9,6 @@ import numpy as np
 
 from benchmarks.harness import print_header, print_row
 from edgecount import two_sample_test
-from tests.cases.alternatives import PANEL, shift
 
 
 def normal(columns):
@@ -97,24 +96,8 @@ def groups(runs):
     print_row("the equal pair", f"{np.mean([test(2).pairwise[0].reject for _ in range(runs)]):.3f}")
 
 
-def effect(runs):
-    """How often the interval holds the estimate's own mean at these sizes."""
-    print_header("samples", "rows", "mean D", "coverage")
-    cases = {f"shift {size}, d = 3": shift(3, size) for size in (0, 0.3, 1, 2.5)}
-    for name, make in {**cases, "spread x1.1, d = 10": PANEL["spread x1.1, d=10"]}.items():
-        for n1, n2 in [(100, 100), (600, 60)]:
-            rng = np.random.default_rng(n1)
-            found = [
-                two_sample_test(*make(rng, n1, n2), calibration="asymptotic", explain=False).effect
-                for _ in range(runs)
-            ]
-            mean = np.mean([each.separation for each in found]) * (name != "shift 0, d = 3")
-            covered = np.mean([each.interval[0] <= mean <= each.interval[1] for each in found])
-            print_row(name, f"{n1} + {n2}", f"{mean:.3f}", f"{covered:.3f}")
-
-
 def main():
-    studies = {study.__name__: study for study in (default, approximate, others, groups, effect)}
+    studies = {study.__name__: study for study in (default, approximate, others, groups)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", nargs="?", choices=studies)
     parser.add_argument("--runs", type=int, default=2000)

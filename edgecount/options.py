@@ -10,10 +10,10 @@ from edgecount.graphs.kinds.catalogue import GraphName
 from edgecount.graphs.options import GraphOptions
 from edgecount.points.options import Metric, Scale
 from edgecount.statistics.catalogue import StatisticName
-from edgecount.statistics.options import TestOptions
+from edgecount.verdict.options import VerdictOptions
 
 
-class TwoSampleOptions(SampleOptions, TestOptions):
+class TwoSampleOptions(SampleOptions, VerdictOptions):
     pass
 
 
@@ -30,6 +30,7 @@ class TwoSampleKeywords(TypedDict, total=False):
     permutations: int | None
     alpha: float
     seed: int
+    margin: float | None
     group_column: str | None
     groups: Sequence[str] | None
     columns: Sequence[str] | None
@@ -39,6 +40,7 @@ class TwoSampleKeywords(TypedDict, total=False):
     strata_column: str | None
     block_size: int | None
     explain: bool
+    explain_all: bool
 
 
 def parse_keywords(keywords: TwoSampleKeywords) -> TwoSampleOptions:

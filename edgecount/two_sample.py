@@ -46,13 +46,15 @@ def two_sample_test(
     conclusion = conclude(pooler, chosen, work.part(0.05, 0.9), cache)
     explanation = None
     if chosen.explain:
-        explanation = explain(conclusion, pooler.shared_rows, chosen, work.part(0.9, 1))
+        explanation = explain(
+            conclusion, pooler.shared_rows, chosen, work.part(0.9, 1), everything=chosen.explain_all
+        )
     finding, summary = conclusion.run.finding, pooler.summary(conclusion.reading)
     work.report(1)
     return TestResult(
         verdict=conclusion.verdict,
-        p_value=conclusion.p_value,
-        reject=conclusion.p_value <= chosen.alpha,
+        p_value=conclusion.evidence.p_value,
+        reject=conclusion.evidence.p_value <= chosen.alpha,
         edges=finding.edges,
         statistics=finding.statistics,
         effect=finding.effect,

@@ -26,3 +26,12 @@ def warm_up() -> None:
     table = Table(cells, (*map(Column, "gs"), phrases, *map(Column, "abc")))
     two_sample_test(data=table, group_column="g", strata_column="s", threads=1)
     two_sample_test(points[:40], points[40:], block_size=4, threads=1)
+    _warm_the_scan()
+
+
+def _warm_the_scan() -> None:
+    """Linked columns with shared values, which differ enough to need a bound on the p-value."""
+    linked = np.random.default_rng(0).normal(size=(600, 3)).cumsum(axis=1).round(1)
+    linked[:, 2] = linked[:, 1] + (np.arange(600) >= 300)
+    two_sample_test(linked[:300], linked[300:], block_size=1, margin=0.1, threads=1)
+    two_sample_test(linked[:300], linked[300:], block_size=4, margin=0.1, threads=1)

@@ -49,7 +49,12 @@ def calibrate(
         return _exactly(procedure, labellings, draws.least_p, draws.total)
     p_value = labellings.p_value(procedure.evidence(labellings))
     least = max(draws.least_p, 1 / draws.total)
-    return Decision(p_value, "permutation", procedure, labellings, least, draws.total - 1)
+    if p_value <= 1 / draws.total and units is None:
+        # Valid at every level: above the floor nothing changes, and below it only the bound counts.
+        p_value = min(p_value, procedure.bound(group_of_row))
+    return Decision(
+        p_value, "permutation", procedure, labellings, min(least, p_value), draws.total - 1
+    )
 
 
 def _exactly(

@@ -76,8 +76,11 @@ class Procedure(ABC):
     relabellings, and their sampling error would be a lasting bias of the level."""
 
     @abstractmethod
-    def measure(self, bits: Words) -> Floats:
-        """(quantities, lanes): what the statistic needs of each labelling, its x count first."""
+    def measure(self, bits: Words, group: int) -> Floats:
+        """(quantities, lanes): what the statistic needs of each labelling, its x count first.
+
+        `group` is the sample that counts as x.
+        """
 
     @abstractmethod
     def evidence(self, labellings: Labellings) -> Floats:
@@ -94,6 +97,10 @@ class Procedure(ABC):
     def formula_p(self, is_x: Flags, labellings: Labellings) -> Floats:
         """The p-value of each labelling, with no relabelling."""
         return self.tail(self.evidence(labellings), labellings)
+
+    def bound(self, group_of_row: Indices) -> float:
+        """A rigorous p-value for independent rows, to go below the floor of the relabellings."""
+        return 1.0
 
     def prefers_formula(self, n1: int, alpha: float, relabellings: int) -> bool:
         """Whether `auto` calibration should use `formula_p`."""

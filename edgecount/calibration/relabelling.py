@@ -16,8 +16,8 @@ from edgecount.work import Work, spans
 
 _WORTH_THREADS = 250_000
 
-Measure = Callable[[Words], Floats]
-"""Takes the lanes of a batch, and gives an array of (quantities, BIT_LANES)."""
+Measure = Callable[[Words, int], Floats]
+"""Takes a batch and the group that its lanes mark, and gives an array of (quantities, lanes)."""
 
 
 class Relabellings:
@@ -52,7 +52,7 @@ class Relabellings:
         """An array of (tested groups, quantities, labellings)."""
 
         def run(batch: int) -> Floats:
-            return np.stack([measure(bits) for bits in self._batch(batch)])
+            return np.stack([measure(bits, group) for group, bits in enumerate(self._batch(batch))])
 
         if len(self._groups) * self.total < _WORTH_THREADS:
             work = replace(work, threads=1)
@@ -112,5 +112,7 @@ class Relabellings:
 
 def measure_labellings(measure: Measure, is_x: Flags, order: Indices) -> Floats:
     """An array of (1, quantities, labellings) for given labellings, one per row of `is_x`."""
-    batches = [measure(pack(is_x[begin:end, order])) for begin, end in spans(len(is_x), BIT_LANES)]
+    batches = [
+        measure(pack(is_x[begin:end, order]), 0) for begin, end in spans(len(is_x), BIT_LANES)
+    ]
     return np.concatenate(batches, axis=-1)[None, :, : len(is_x)]

@@ -27,6 +27,8 @@ class SampleOptions(Options):
     """Permute blocks of this many consecutive rows. 1 declares that rows are independent."""
     explain: Annotated[bool, Field(strict=True)] = True
     """Say how, in which columns and at which rows the samples differ."""
+    explain_all: Annotated[bool, Field(strict=True)] = False
+    """List every column and every row in the explanation, not just the leading ones."""
 
     @model_validator(mode="after")
     def _check_samples(self) -> Self:

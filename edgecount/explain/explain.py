@@ -5,37 +5,46 @@ from collections import defaultdict
 
 import numpy as np
 
-from edgecount.base.arrays import Longs
-from edgecount.explain.columns import lone_categories, rank_columns
+from edgecount.explain.columns.ranking import lone_categories, rank_columns
 from edgecount.explain.copies import check_copies
 from edgecount.explain.nodes import Nodes, study_nodes
 from edgecount.explain.regions import local_cluster, spread_out, study_regions, top_rows
 from edgecount.explain.results import ColumnDifference, Explanation, Pattern
+from edgecount.explain.sets import SetEvidence
 from edgecount.explain.view import draw_view
 from edgecount.explain.wording import sentence
-from edgecount.graphs.graph import Graph
-from edgecount.kernels.hashing import row_hashes
-from edgecount.points.pooled import Pooled
 from edgecount.points.shared_rows import SharedRows
 from edgecount.statistics.catalogue import STATISTICS
 from edgecount.statistics.options import TestOptions
-from edgecount.statistics.row_layout import RowLayout
 from edgecount.verdict.conclusion import Conclusion, Run
 from edgecount.verdict.finding import Finding
 from edgecount.work import Work
 
+_LISTED_COLUMNS = 100
 _RANKED_ROWS = 1 << 16
 """Columns are ranked on at most this many independent rows of each sample."""
 
 
 def explain(
-    conclusion: Conclusion, shared: SharedRows, options: TestOptions, work: Work
+    conclusion: Conclusion,
+    shared: SharedRows,
+    options: TestOptions,
+    work: Work,
+    *,
+    everything: bool,
 ) -> Explanation:
     pooled, finding = conclusion.run.pooled, conclusion.run.finding
-    differ = conclusion.p_value <= options.alpha
-    samples = _rows_by_content(pooled, finding.graph)
+    differ = conclusion.evidence.p_value <= options.alpha or conclusion.verdict == "different"
+    groups = pooled.group_of_row[finding.order]
+    samples = [finding.order[groups == g].astype(np.int64) for g in range(len(pooled.group_names))]
     ranked = samples if pooled.units else [spread_out(rows, _RANKED_ROWS) for rows in samples]
-    ranking, significant = rank_columns(pooled, ranked, options.alpha, work.part(0, 0.6))
+    ranking: list[ColumnDifference] = []
+    significant, sets = 0, []
+    if pooled.source is not None and finding.scanned is not None:
+        evidence = SetEvidence.of(pooled, finding.scanned())
+        most, sets = None if everything else _LISTED_COLUMNS, evidence.listed(options.alpha)
+        part = work.part(0, 0.6)
+        ranking, significant = rank_columns(pooled, ranked, evidence, options.alpha, most, part)
     nodes, copies, cluster, rows = _nodes(conclusion.run, options), None, None, []
     if nodes is not None:
         cautious = conclusion.cautious_run
@@ -43,7 +52,7 @@ def explain(
         assert own is not None
         copies = check_copies(cautious.pooled, own, shared, options.alpha)
         regions = study_regions(nodes)
-        rows = top_rows(pooled, nodes, regions)
+        rows = top_rows(pooled, nodes, regions, everything=everything)
         work.report(0.9)
         plain_cause = significant and ranking[0].change in ("category", "missing", "text")
         if differ and not plain_cause:
@@ -53,7 +62,7 @@ def explain(
         pattern = "local" if cluster is not None else _pattern(finding, ranking[:significant])
     cluster_in = None if cluster is None else pooled.group_names[cluster]
     return Explanation(
-        summary=sentence(conclusion, pattern, cluster_in, ranking, significant, copies),
+        summary=sentence(conclusion, pattern, cluster_in, ranking, significant, sets, copies),
         pattern=pattern,
         columns=ranking,
         significant_columns=significant,
@@ -61,6 +70,7 @@ def explain(
         rows=rows,
         copy_check=copies,
         view=draw_view(pooled, samples, nodes, ranking),
+        sets=sets,
     )
 
 
@@ -69,13 +79,6 @@ def _nodes(run: Run, options: TestOptions) -> Nodes | None:
     if graph is None:
         return None
     return study_nodes(run.pooled, graph, sorted_lists=options.graph_kind.directed)
-
-
-def _rows_by_content(pooled: Pooled, graph: Graph | None) -> list[Longs]:
-    """Each sample's rows, in an order that does not depend on the caller's."""
-    order = np.argsort(row_hashes(pooled.points)) if graph is None else RowLayout(graph).order
-    groups = pooled.group_of_row[order]
-    return [order[groups == group].astype(np.int64) for group in range(len(pooled.group_names))]
 
 
 def _pattern(result: Finding, significant: list[ColumnDifference]) -> Pattern:

@@ -40,12 +40,18 @@ def study_regions(nodes: Nodes) -> Regions:
     return Regions(shares, overall, excess)
 
 
-def top_rows(pooled: Pooled, nodes: Nodes, regions: Regions) -> list[RowDifference]:
+def top_rows(
+    pooled: Pooled, nodes: Nodes, regions: Regions, *, everything: bool
+) -> list[RowDifference]:
     groups, node_of_row = pooled.group_of_row, nodes.graph.node_of_row
     excess = regions.excess[groups, node_of_row]
     cut = max(np.partition(excess, -min(_LISTED, len(excess)))[-min(_LISTED, len(excess))], 1e-9)
-    rows = np.flatnonzero(excess >= cut)
-    rows = rows[np.lexsort((groups[rows], node_of_row[rows], -excess[rows]))[:_LISTED]]
+    rows = np.flatnonzero((excess >= cut) | everything)
+    rows = rows[
+        np.lexsort((groups[rows], node_of_row[rows], -excess[rows]))[
+            : None if everything else _LISTED
+        ]
+    ]
     shares = np.clip(regions.shares[groups[rows], node_of_row[rows]], 0, 1).round(4).tolist()
     overall = regions.overall.tolist()
     return [

@@ -1,10 +1,18 @@
 """The explanation as it appears in a result. Rows are counted from 0."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Change = Literal["shift", "spread", "shape", "correlation", "category", "missing", "text"]
 Pattern = Literal[Change, "local", "none"]
+
+
+@dataclass(frozen=True)
+class Proportion:
+    label: str | None
+    """Null for missing cells."""
+    shares: list[float]
+    """Of each sample's rows, in the order of `data.groups`."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,29 @@ class ColumnDifference:
     category: str | None = None
     partner: str | None = None
     """The other column of a changed correlation."""
+    standardised_difference: float | None = None
+    """For numbers: the mean in `sample` less that in the others, in pooled standard deviations."""
+    variance_ratio: float | None = None
+    """For numbers: the variance in `sample` over that in the others."""
+    proportions: list[Proportion] = field(default_factory=list)
+    """Of up to 12 labels that differ most, of the two values of a flag, and of missing cells."""
+
+
+@dataclass(frozen=True)
+class SetDifference:
+    """A set of rows that the samples have different shares of."""
+
+    description: str
+    columns: list[str]
+    sample: str
+    """The one that has the largest share."""
+    rows: list[int]
+    """Of each sample, in the order of `data.groups`."""
+    shares: list[float]
+    p_value: float
+    """Adjusted for all the sets that were tried."""
+    example_rows: list[int]
+    """Up to five of `sample`'s rows in the set."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +66,7 @@ class LoneCategory:
 
 @dataclass(frozen=True)
 class RowDifference:
-    """A row in a region that its own sample has largely to itself."""
+    """A row, and how far its own sample has the region around it to itself."""
 
     sample: str
     row: int
@@ -92,11 +123,13 @@ class Explanation:
     pattern: Pattern
     """What the difference looks like, or `none` if the test found none."""
     columns: list[ColumnDifference]
-    """Strongest evidence first; at most 100. Empty for given distances."""
+    """Strongest evidence first; at most 100, unless `explain_all`. Empty for given distances."""
     significant_columns: int
     lone_categories: list[LoneCategory]
     """Commonest first; at most 20."""
     rows: list[RowDifference]
-    """Where the samples differ most. Empty for a statistic that uses no graph."""
+    """The 25 where the samples differ most, or all. Empty for a statistic that uses no graph."""
     copy_check: CopyCheck | None
     view: View | None
+    sets: list[SetDifference] = field(default_factory=list)
+    """Up to 10 that differ, strongest first. Empty for given distances."""

@@ -6,7 +6,8 @@ import numpy as np
 
 from edgecount.base.arrays import Floats, Longs
 from edgecount.design.columns.derived import Derived
-from edgecount.explain.results import Change, ColumnDifference, CopyCheck, Pattern
+from edgecount.effect.results import Effect
+from edgecount.explain.results import Change, ColumnDifference, CopyCheck, Pattern, SetDifference
 from edgecount.tables.table import Column, label_of, quoted
 from edgecount.verdict.conclusion import Conclusion
 
@@ -21,6 +22,7 @@ _LOOKS: dict[Pattern, str] = {
     "local": "a local cluster",
 }
 _NAMED_COLUMNS = 3
+_FEW_ROWS, _RARE = 100, 0.05
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,21 @@ class ColumnWriter:
     sizes: list[int]
 
     def share(self, label: str | None, counts: Longs | Floats, group: int) -> str:
-        shares = [
-            f"{100 * count / size:.3g}%" for count, size in zip(counts, self.sizes, strict=True)
-        ]
         what = "missing" if label is None else quoted(label)
-        return f"{what}: {self._by_sample(shares, group)}"
+        texts = [_portion(count, size) for count, size in zip(counts, self.sizes, strict=True)]
+        return f"{what}: {self._by_sample(texts, group)}"
+
+    def shares(self, counts: Floats, group: int) -> str:
+        """Such as "12% of y and 4% of x", with `group` first."""
+        others = [k for k in range(len(counts)) if k != group][:3]
+        texts = [
+            f"{_portion(counts[k], self.sizes[k])} of {self.names[k]}" for k in (group, *others)
+        ]
+        return f"{', '.join(texts[:-1])} and {texts[-1]}"
+
+    def means(self, column: Column, means: Floats, group: int) -> str:
+        texts = ["no value" if np.isnan(mean) else _shown(column, mean, 4) for mean in means]
+        return f"mean: {self._by_sample(texts, group)}"
 
     def number(self, column: Column, change: Change, quartiles: Floats, group: int) -> str:
         if change == "missing":
@@ -49,7 +61,7 @@ class ColumnWriter:
         digits = 4 + len(str(int(min(largest / width, 1e12) / 10))) - 1 if 0 < width < np.inf else 6
 
         def show(value: float) -> str:
-            return label_of(column, value) if column.type == "date" else f"{value:.{digits}g}"
+            return _shown(column, value, digits)
 
         texts = [
             "no value"
@@ -59,6 +71,8 @@ class ColumnWriter:
             else f"{show(low)} to {show(high)}"
             for (low, middle, high, missing), size in zip(table, self.sizes, strict=True)
         ]
+        if len(set(texts)) == 1 and change == "shift" and not aspect:
+            return ""  # the means will tell what equal medians do not
         what = ("median" if change == "shift" else "middle half") + (
             ", in characters" if aspect else ""
         )
@@ -73,10 +87,21 @@ class ColumnWriter:
         return ", ".join(f"{texts[k]} in {self.names[k]}" for k in shown)
 
 
-def short_names(names: tuple[str, ...]) -> tuple[str, ...]:
-    """Long names of samples shrink to their first word, if that tells them apart."""
-    firsts = tuple(name.split(" ")[0] for name in names)
-    return firsts if max(map(len, names)) > 24 and len(set(firsts)) == len(names) else names
+def _portion(count: float, size: int) -> str:
+    """A few rows are better counted."""
+    share = f"{100 * count / size:.3g}%"
+    return (
+        f"{count:.0f} row{'s' * bool(count != 1)} ({share})"
+        if count < _FEW_ROWS and count < _RARE * size
+        else share
+    )
+
+
+def _shown(column: Column, value: float, digits: int) -> str:
+    if column.type == "date":
+        return label_of(column, value)
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:,.12g}" if 1e4 <= abs(rounded) < 1e12 else f"{rounded:.{digits}g}"
 
 
 def sentence(
@@ -85,40 +110,55 @@ def sentence(
     cluster_in: str | None,
     ranking: list[ColumnDifference],
     significant: int,
+    sets: list[SetDifference],
     copies: CopyCheck | None,
 ) -> str:
-    effect, p = result.run.finding.effect, f"p = {result.p_value:.3g}"
     copied = copies is not None and copies.suspected
+    gap, margin = result.evidence.gap, result.run.finding.settings.margin
+    columns = _listed(ranking, significant) if significant else None
     if result.inconclusive:
-        return f"Inconclusive. {result.inconclusive.message}"
+        return f"Inconclusive. {result.inconclusive.message}" + " Some rows look copied." * copied
+    if result.verdict == "equivalent" and gap and margin:
+        return (
+            f"The samples are equivalent within {100 * margin:g}%: their shares of each set of "
+            f"rows that was tried differ by at most {gap[1]:.1%}"
+            + ("; but some rows look copied." if copied else ".")
+        )
     if result.verdict == "no_difference_found":
-        text = f"No difference was found ({p})"
+        text = f"No difference was found ({result.evidence.p_text})"
         if copied:
             return f"{text}, but the samples are mixed too well, as if rows had been copied."
-        if significant:
-            return f"{text} overall, though {_listed(ranking, significant)} may differ."
-        bound = f"; any separation is likely below {effect.interval[1]:.2f}" if effect else ""
-        return f"{text}{bound if effect and 0.005 <= effect.interval[1] < 1 else ''}."
-    text = f"The samples differ ({p})"
-    pairs = [pair for pair in result.pairwise or () if pair.reject and pair.effect]
-    if pairs:
+        return f"{text} overall, though {columns} may differ." if columns else f"{text}."
+    text = f"The samples differ ({result.evidence.p_text})"
+    if margin and gap:
+        text = (
+            f"The samples differ by more than {100 * margin:g}% (a gap of at least {gap[0]:.1%}, "
+            f"{result.evidence.p_text})"
+        )
+    effect = result.run.finding.effect
+    if pairs := [pair for pair in result.pairwise or () if pair.reject and pair.effect]:
         widest = max(pairs, key=lambda pair: pair.effect.separation if pair.effect else 0)
         text, effect = (
             f"{text}, most of all {quoted(widest.x)} and {quoted(widest.y)}",
             widest.effect,
         )
-    if effect is not None:
-        low, high = effect.interval
-        text += (
-            f": the difference is {effect.magnitude} (separation {effect.separation:.2f}, "
-            f"95% interval {low:.2f} to {high:.2f}) and"
-        )
-    else:
-        text += ": the difference"
+    text += f": {_size(effect, sets)}"
     text += f" looks like {_LOOKS[pattern]}" + (f" of rows in {cluster_in}" if cluster_in else "")
-    if significant:
-        text += f", seen in {_listed(ranking, significant)}"
+    if columns:
+        text += f", seen in {columns}"
+    if sets:
+        text += f"; {sets[0].description}"
     return text + ("; some rows also look copied." if copied else ".")
+
+
+def _size(effect: Effect | None, sets: list[SetDifference]) -> str:
+    """A difference in a few rows may matter greatly, so their counts speak for it instead."""
+    if effect is None or (sets and max(sets[0].shares) < _RARE and effect.magnitude == "small"):
+        return "the difference"
+    return (
+        f"the estimated difference is {effect.magnitude} (separation {effect.separation:.2f}, "
+        f"lower limit {effect.interval[0]:.2f}) and"
+    )
 
 
 def _listed(ranking: list[ColumnDifference], significant: int) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from edgecount.base.arrays import Flags, Floats, Indices, Longs
 from edgecount.design.rows.units import Grouping, Units
 from edgecount.points.options import Distance, Metric, Scale, distance_of
-from edgecount.tables.table import Cells, Column
+from edgecount.tables.table import Cells, Column, Table
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,11 @@ class Source:
     """Per position, whether the test saw the column rounded to float32."""
     taken: Longs | None = None
     """The gathered row behind each pooled row, if they are not the same."""
+
+    @classmethod
+    def of_matrix(cls, points: Floats) -> "Source":
+        width = points.shape[1]
+        return cls((points,), np.arange(width), Table(points).columns, np.zeros(width, np.bool_))
 
     def cells(self, rows: Longs, columns: Longs) -> Floats:
         """The values of some compared columns, one per line. Missing cells are infinite."""

@@ -12,8 +12,10 @@ from edgecount.points.pool import Pooler
 from edgecount.power.chunks import Plan, summarise
 from edgecount.power.models.spec import ModelSpec
 from edgecount.power.pilot.from_pilot import predict_from_pilot
+from edgecount.power.planted.from_table import predict_from_table
+from edgecount.power.planted.spec import PlantSpec
 from edgecount.power.predict.from_model import predict_from_model
-from edgecount.power.results import PowerResult, SimulationResult
+from edgecount.power.results import PowerResult, SimulationResult, Unknown
 from edgecount.power.simulation import run_chunk
 from edgecount.power.spec import (
     MAX_POWER_SECONDS,
@@ -24,6 +26,7 @@ from edgecount.power.spec import (
     SimulationSpec,
 )
 from edgecount.statistics.options import TestOptions
+from edgecount.tables.convert import as_table
 from edgecount.work import Progress, Work
 
 Spec = TypeVar("Spec", bound=Options)
@@ -33,12 +36,13 @@ class PowerKeywords(TypedDict, total=False):
     """The fields of `PowerSpec`."""
 
     model: ModelSpec | Mapping[str, Any] | None
+    plant: PlantSpec | Mapping[str, Any] | None
     n1: int | None
     n2: int | None
     test: TestOptions | Mapping[str, Any]
-    precision: float
+    precision: float | None
     target_power: float | None
-    solve_for: Literal["sample_size", "effect"] | None
+    solve_for: Unknown | None
     max_rows: int | None
     curves: Sequence[CurveSpec | Mapping[str, Any]]
     seed: int
@@ -71,11 +75,11 @@ def predict_power(
     max_seconds: float = MAX_POWER_SECONDS,
     **fields: Unpack[PowerKeywords],
 ) -> PowerResult:
-    """The chance that a test rejects, under a model or as pilot samples suggest.
+    """The chance that a test rejects, under a model, as pilot samples suggest, or on a table.
 
     Give a `PowerSpec`, or its fields as a mapping or as keywords. Pilot samples are `x` and `y`,
-    or one table `data`, read with the options in `samples`. A request whose estimated cost on one
-    core is over `max_seconds` is refused.
+    or one table `data`, read with the options in `samples`. With `plant`, both samples are drawn
+    from `data`. A request whose estimated cost on one core is over `max_seconds` is refused.
 
     >>> model = {"family": "normal_scale", "dimension": 10, "theta1": [1], "theta2": [0.97]}
     >>> test = {"graph": {"k": 2}, "statistic": "directed"}
@@ -84,12 +88,16 @@ def predict_power(
     (0.0, 'bad', 'biased_test')
     """
     chosen, work = _read(PowerSpec, spec, fields), Work.start(threads, progress)
-    chosen.check_source(pilot=any(part is not None for part in (x, y, data)))
+    given = {"x": x, "y": y, "data": data}
+    chosen.check_source({name for name, part in given.items() if part is not None})
     chosen.check_cost(max_seconds)
+    options = _read(SampleOptions, samples, {})
     if chosen.model is not None:
         result = predict_from_model(chosen, chosen.model, work)
+    elif chosen.plant is not None:
+        table = as_table(data, "data")
+        result = predict_from_table(chosen, chosen.plant, table, options, max_seconds, work)
     else:
-        options = _read(SampleOptions, samples, {})
         rows = gather(x=x, y=y, data=data, distances=None, n1=None, options=options)
         design = choose_design(rows, options, relabels=chosen.test.relabels)
         pooler = Pooler(design, chosen.test.metric, chosen.test.scale, work.part(0, 0.05))

@@ -31,6 +31,7 @@ _LABELS = {
     "b": "b, in θ₂ = θ₁ + h N^(-b)",
     "h": "h, in θ₂ = θ₁ + h N^(-b)",
     "effect": "effect, as a multiple of θ₂ - θ₁",
+    "share": "share of the rows that is changed",
     "n": "rows, n1 + n2",
     "dimension": "dimension",
     "k": "k",

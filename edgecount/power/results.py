@@ -7,6 +7,8 @@ from edgecount.base.notice import Notice
 from edgecount.power.cost import Method
 
 Direction = Literal["good", "bad", "degenerate"]
+Axis = Literal["n", "effect", "k", "share"]
+Unknown = Literal["sample_size", "effect", "share"]
 
 
 @dataclass(frozen=True)
@@ -105,15 +107,15 @@ class CurvePoint:
 
 @dataclass(frozen=True)
 class Curve:
-    over: Literal["n", "effect", "k"]
+    over: Axis
     points: list[CurvePoint]
 
 
 @dataclass(frozen=True)
 class Solution:
-    """The smallest sample size or effect that has the target power."""
+    """The smallest sample size, effect or share that has the target power."""
 
-    solve_for: Literal["sample_size", "effect"]
+    solve_for: Unknown
     target_power: float
     status: Literal["solved", "unreachable"]
     message: str
@@ -123,12 +125,14 @@ class Solution:
     """As a multiple of theta2 - theta1."""
     theta2: list[float] | None = None
     interval: list[float] | None = None
-    """For n1 + n2, or for the effect."""
+    """For n1 + n2, the effect or the share."""
     power: float | None = None
     """The power at the solution."""
     power_interval: list[float] | None = None
     searched: Curve | None = None
     """Every value that the solver tried."""
+    share: float | None = None
+    """Of the rows in which a change is planted."""
 
 
 @dataclass(frozen=True)
@@ -140,11 +144,11 @@ class PowerResult:
     """The sizes that `power` is for: as given, else the solution's, else about 1,000 in all."""
     test: str
     alpha: float
-    method: Literal[Method, "pilot"]
+    method: Literal[Method, "pilot", "planted"]
     draws: int
     """The data sets, or the subsamples of the pilot, behind `power`."""
     limit: Limit | None
-    """Null for pilot samples, which have no model."""
+    """Null with no model."""
     solution: Solution | None
     curves: list[Curve]
     warnings: list[Notice]

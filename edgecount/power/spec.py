@@ -16,6 +16,8 @@ from edgecount.graphs.options import MAX_NEIGHBOURS
 from edgecount.points.options import distance_of
 from edgecount.power.cost import draw_seconds, method_for, refuse_cost
 from edgecount.power.models.spec import Dimension, ModelSpec, Number
+from edgecount.power.planted.spec import PlantSpec
+from edgecount.power.results import Axis, Unknown
 from edgecount.statistics.options import TestOptions
 
 MAX_ROWS = 10_000_000
@@ -91,8 +93,9 @@ def with_k(test: TestOptions, k: int) -> TestOptions:
 
 
 class CurveSpec(Options):
-    over: Literal["n", "effect", "k"]
-    """`n` is n1 + n2, in the same ratio. `effect` multiplies theta2 - theta1."""
+    over: Axis
+    """`n` is n1 + n2, in the same ratio. `effect` multiplies theta2 - theta1. `share` is that of a
+    planted change."""
     values: Annotated[list[Number], Field(min_length=1, max_length=100)] | None = None
     """Left out: a range around the request's own value."""
 
@@ -110,22 +113,27 @@ class CurveSpec(Options):
             low, high = ranges[self.over]
             if any(value % 1 or not low <= value <= high for value in self.values or ()):
                 raise ValueError(f"values of {self.over} must be whole, from {low} to {high:,}")
+        if self.over == "share" and any(not 0 <= value <= 1 for value in self.values or ()):
+            raise ValueError("values of share must be from 0 to 1")
         return self
 
 
 class PowerSpec(Options):
-    """What would this test detect? From a model or, with no model, from pilot samples."""
+    """What would this test detect? From a model, from pilot samples, or from a table."""
 
     model: ModelSpec | None = None
+    plant: PlantSpec | None = None
+    """A change to plant in rows that are drawn from one table."""
     n1: Size | None = None
     """Rows of x. It may be left out with pilot samples, or when solving for the sample size."""
     n2: Size | None = None
     test: TestOptions = TestOptions()
-    precision: Annotated[float, Field(ge=0.001, le=0.25, strict=True)] = 0.02
-    """Data sets are added until the 95% interval reaches no further than this from the power."""
+    precision: Annotated[float, Field(ge=0.001, le=0.25, strict=True)] | None = None
+    """Data sets are added until the 95% interval reaches no further than this from the power.
+    Left out: 0.02, or 0.05 with `plant`."""
     target_power: Annotated[float, Field(gt=0, le=0.999, strict=True)] | None = None
-    """Solve for the smallest sample size or effect that has this power."""
-    solve_for: Literal["sample_size", "effect"] | None = None
+    """Solve for the smallest sample size, effect or share that has this power."""
+    solve_for: Unknown | None = None
     """Left out, a `target_power` solves for the sample size, in the ratio n1 : n2."""
     max_rows: Annotated[int, Field(ge=4, le=MAX_ROWS, strict=True)] | None = None
     """The largest n1 + n2 that the solver tries. Left out, it follows from the test's cost."""
@@ -133,16 +141,22 @@ class PowerSpec(Options):
     seed: Seed = 0
 
     @property
-    def unknown(self) -> Literal["sample_size", "effect"] | None:
+    def wanted_precision(self) -> float:
+        return self.precision or (0.05 if self.plant else 0.02)
+
+    @property
+    def unknown(self) -> Unknown | None:
         return None if self.target_power is None else self.solve_for or "sample_size"
 
     @property
     def ratio(self) -> tuple[int, int]:
         return self.n1 or 1, self.n2 or 1
 
-    def check_source(self, *, pilot: bool) -> None:
-        """Refuse a request that has both a model and pilot samples, or neither."""
-        if pilot == (self.model is not None):
+    def check_source(self, samples: set[str]) -> None:
+        """Refuse a request that has both a model and samples, or neither."""
+        if self.plant is not None and samples != {"data"}:
+            raise InvalidInput("plant needs one table, as data or dataset")
+        if bool(samples) == (self.model is not None):
             raise InvalidInput("give either a model or pilot samples x and y, and not both")
 
     def largest_rows(self, dimension: int) -> int:
@@ -182,7 +196,7 @@ class PowerSpec(Options):
         spread = 0.025 + 1 / math.sqrt(rows)
         if method_for(test, *sizes, self.model.dimension) == "relabelling":
             spread += 0.02
-        draws = max(6.0, (2 * spread / self.precision) ** 2)
+        draws = max(6.0, (2 * spread / self.wanted_precision) ** 2)
         return draws * draw_seconds([test], *sizes, self.model.dimension)
 
     @model_validator(mode="after")
@@ -196,18 +210,21 @@ class PowerSpec(Options):
         searched = self.test.statistic_kind.uses_graph and self.test.graph_kind.scales
         if not searched and any(curve.over == "k" for curve in self.curves):
             raise ValueError("a curve over k needs a test on graph knn or mst")
+        varied = {self.unknown, *(curve.over for curve in self.curves)}
+        if "effect" in varied and self.model is None:
+            raise ValueError("an effect needs a model; with samples, use the sample size")
+        if "share" in varied and self.plant is None:
+            raise ValueError("a share needs a change to plant in a table")
+        if (self.model or self.plant) and self.n1 is None and self.unknown != "sample_size":
+            raise ValueError("give n1 and n2, or a target_power to solve for them")
         if self.model is not None:
             self._check_model(self.model)
-        elif self.unknown == "effect" or any(curve.over == "effect" for curve in self.curves):
-            raise ValueError("an effect needs a model; with pilot samples, use the sample size")
         return self
 
     def _check_model(self, model: ModelSpec) -> None:
         _check_metric(self.test)
         if model.theta2 is None:
             raise ValueError("model.theta2 is required: the parameter of y's distribution")
-        if self.n1 is None and self.unknown != "sample_size":
-            raise ValueError("give n1 and n2, or a target_power to solve for them")
         if self.n1 is not None:
             check_sizes(self.test, *self.ratio, model.dimension)
         if self.max_rows is not None:

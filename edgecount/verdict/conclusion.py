@@ -12,8 +12,8 @@ from edgecount.design.readings import Reading, Trial
 from edgecount.graphs.cache import Cache
 from edgecount.points.pool import Pooler
 from edgecount.points.pooled import Pooled
-from edgecount.statistics.options import TestOptions
 from edgecount.verdict.finding import Finding, run_test
+from edgecount.verdict.options import VerdictOptions
 from edgecount.verdict.pairwise import pair_options, run_pairs
 from edgecount.verdict.results import Comparison, Inconclusive, ReadingResult, Verdict
 from edgecount.verdict.rule import Evidence, rule
@@ -34,7 +34,7 @@ class Run:
 @dataclass(frozen=True)
 class Conclusion:
     verdict: Verdict
-    p_value: float
+    evidence: Evidence
     inconclusive: Inconclusive | None
     reading: Reading
     """The one whose p-value is reported."""
@@ -52,7 +52,9 @@ class Conclusion:
         return [*self.run.finding.warnings, *too_few]
 
 
-def conclude(pooler: Pooler, options: TestOptions, work: Work, cache: Cache | None) -> Conclusion:
+def conclude(
+    pooler: Pooler, options: VerdictOptions, work: Work, cache: Cache | None
+) -> Conclusion:
     readings, alpha = pooler.design.readings, options.alpha
     count, done = sum(len(reading.trials) for reading in readings), itertools.count()
 
@@ -62,25 +64,34 @@ def conclude(pooler: Pooler, options: TestOptions, work: Work, cache: Cache | No
 
     runs = [list(map(run, reading.trials)) for reading in readings]
     evidence = _confirmed(readings, [_joined(own, [one.finding for one in own]) for own in runs])
-    verdict, chosen, inconclusive = rule(readings, evidence, alpha)
+    if runs[0][0].pairs:  # the gap of several groups is the largest of their pairs'
+        gaps = [_gap([pair for one in own for pair in one.pairs]) for own in runs]
+        evidence = [one._replace(gap=gap) for one, gap in zip(evidence, gaps, strict=True)]
+    verdict, chosen, inconclusive = rule(readings, evidence, alpha, options.margin)
     results = [
-        ReadingResult(reading.assumes, one.p_value, one.p_value <= alpha, reading.options)
+        ReadingResult(
+            reading.assumes,
+            one.p_value,
+            one.p_value <= alpha,
+            reading.options,
+            list(one.gap) if one.gap else None,
+        )
         for reading, one in zip(readings, evidence, strict=True)
     ]
     return Conclusion(
         verdict=verdict,
-        p_value=evidence[chosen].p_value,
+        evidence=evidence[chosen],
         inconclusive=inconclusive,
         reading=readings[chosen],
         run=min(runs[chosen], key=lambda one: one.finding.p_value / one.trial.share),
         cautious_run=runs[0][0],
         readings=results if len(results) > 1 else [],
-        pairwise=_compare_pairs(readings, runs, evidence, alpha) if runs[0][0].pairs else None,
+        pairwise=_compare_pairs(readings, runs, evidence, options) if runs[0][0].pairs else None,
     )
 
 
 def _run(
-    pooler: Pooler, trial: Trial, options: TestOptions, work: Work, cache: Cache | None
+    pooler: Pooler, trial: Trial, options: VerdictOptions, work: Work, cache: Cache | None
 ) -> Run:
     pooled = pooler.pooled(trial)
     if len(pooled.group_names) == 2:
@@ -94,7 +105,13 @@ def _joined(runs: Sequence[Run], findings: Sequence[Finding]) -> Evidence:
     """Weighted Bonferroni over a reading's trials."""
     both = np.array([(one.p_value, one.least_p) for one in findings])
     shares = np.array([[run.trial.share] for run in runs])
-    return Evidence(*np.minimum((both / shares).min(axis=0), 1).tolist())
+    p_value, least_p = np.minimum((both / shares).min(axis=0), 1).tolist()
+    return Evidence(p_value, least_p, _gap(findings))
+
+
+def _gap(findings: Sequence[Finding]) -> tuple[float, float] | None:
+    gaps = [one.effect.gap_interval for one in findings if one.effect and one.effect.gap_interval]
+    return (max(low for low, _ in gaps), max(high for _, high in gaps)) if gaps else None
 
 
 def _confirmed(readings: Sequence[Reading], evidence: list[Evidence]) -> list[Evidence]:
@@ -106,7 +123,10 @@ def _confirmed(readings: Sequence[Reading], evidence: list[Evidence]) -> list[Ev
 
 
 def _compare_pairs(
-    readings: Sequence[Reading], runs: list[list[Run]], overall: list[Evidence], alpha: float
+    readings: Sequence[Reading],
+    runs: list[list[Run]],
+    overall: list[Evidence],
+    options: VerdictOptions,
 ) -> list[Comparison]:
     """Holm's method within each reading, and then the rule for each pair."""
     pairs = list(itertools.combinations(runs[0][0].pooled.group_names, 2))
@@ -115,18 +135,20 @@ def _compare_pairs(
         for k in range(len(pairs))
     ]
     own = list(zip(*by_pair, strict=True))
-    adjusted = []
+    adjusted, alpha = [], options.alpha
     for each, whole in zip(own, overall, strict=True):
         p_values = holm(np.array([one.p_value for one in each])).clip(whole.p_value, 1)
         rivals = max(int(np.count_nonzero(p_values > alpha)), 1)
         least = np.array([one.least_p * rivals for one in each]).clip(whole.least_p, 1)
-        adjusted.append(list(map(Evidence, p_values.tolist(), least.tolist())))
+        adjusted.append(
+            list(map(Evidence, p_values.tolist(), least.tolist(), [one.gap for one in each]))
+        )
     comparisons = []
     for k, (x, y) in enumerate(pairs):
-        verdict, chosen, why = rule(readings, [each[k] for each in adjusted], alpha)
+        verdict, chosen, why = rule(readings, [each[k] for each in adjusted], alpha, options.margin)
         p_values_of_pair = own[chosen][k].p_value, adjusted[chosen][k].p_value
         effect = runs[chosen][0].pairs[k].effect
         comparisons.append(
-            Comparison(x, y, *p_values_of_pair, verdict == "different", effect, verdict, why)
+            Comparison(x, y, *p_values_of_pair, p_values_of_pair[1] <= alpha, effect, verdict, why)
         )
     return comparisons

@@ -1,24 +1,30 @@
 """One test of pooled rows, from the graph to the effect size."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from edgecount.base.arrays import Indices
 from edgecount.base.notice import Notice
 from edgecount.calibration.null_distribution import null_distribution
 from edgecount.calibration.p_value import Decision
 from edgecount.calibration.results import NullDistribution, Statistic
+from edgecount.effect.effect import effect_size
+from edgecount.effect.graph_separation import graph_separation
 from edgecount.effect.results import Effect
-from edgecount.effect.separation import effect_size
 from edgecount.graphs.cache import Cache
 from edgecount.graphs.graph import Graph
 from edgecount.graphs.source import GraphSource
+from edgecount.kernels.hashing import row_hashes
 from edgecount.points.pooled import Pooled
 from edgecount.statistics.adaptive.adaptive_test import AdaptiveTest
 from edgecount.statistics.decide import decide
 from edgecount.statistics.edge.edge_test import EdgeTest
-from edgecount.statistics.options import TestOptions
+from edgecount.statistics.ground import Ground, Scanned
 from edgecount.statistics.results import Adaptive, Edges
+from edgecount.verdict.options import VerdictOptions
 from edgecount.verdict.results import GraphSettings, Settings
 from edgecount.work import Work
 
@@ -36,9 +42,14 @@ class Finding:
     adaptive: Adaptive | None
     graph: Graph | None
     graph_was_cached: bool
+    order: Indices
+    """The rows by their content."""
+    scanned: Callable[[], Scanned] | None
+    """Gives the sets of rows, which it finds on first use."""
 
 
-def run_test(pooled: Pooled, options: TestOptions, work: Work, cache: Cache | None) -> Finding:
+def run_test(pooled: Pooled, options: VerdictOptions, work: Work, cache: Cache | None) -> Finding:
+    margin = options.margin
     groups = pooled.group_of_row
     if options.graph_kind.deals_equal_rows and np.any(groups[1:] < groups[:-1]):
         # Equal rows are shuffled from their given order, which must not depend on the caller's.
@@ -54,13 +65,18 @@ def run_test(pooled: Pooled, options: TestOptions, work: Work, cache: Cache | No
         work.part(0, 0.7),
         cache,
     )
-    decision = decide(source, groups, options, work.part(0.7, 1), pooled.units)
+    ground = Ground.of(source, groups, pooled.units, pooled.source)
+    decision = decide(ground, groups, options, work.part(0.7, 1))
     procedure, labellings = decision.procedure, decision.labellings
     graph = source.graph(options.graph) if isinstance(procedure, EdgeTest) else None
+    order = _rows_by_content(pooled, graph)
     edges = effect = None
-    if isinstance(procedure, EdgeTest) and len(pooled.group_names) == 2:
-        edges = procedure.edges(labellings)
-        effect = effect_size(procedure, labellings, groups == 0, pooled.units)
+    if len(pooled.group_names) == 2 and (graph is not None or margin is not None):
+        part, thorough = work.part(1, 1), margin is not None
+        effect = effect_size(pooled, ground, order, graph, options, part, thorough=thorough)
+        if isinstance(procedure, EdgeTest):
+            edges = procedure.edges(labellings)
+            effect = replace(effect, graph_separation=graph_separation(procedure, labellings))
     return Finding(
         p_value=decision.p_value,
         least_p=decision.least_p,
@@ -73,11 +89,20 @@ def run_test(pooled: Pooled, options: TestOptions, work: Work, cache: Cache | No
         adaptive=procedure.account(labellings) if isinstance(procedure, AdaptiveTest) else None,
         graph=graph,
         graph_was_cached=source.was_cached,
+        order=order,
+        scanned=partial(ground.scanned, order),
     )
 
 
+def _rows_by_content(pooled: Pooled, graph: Graph | None) -> Indices:
+    """Equal rows come sample by sample, so that nothing depends on the caller's order."""
+    keys = row_hashes(pooled.points) >> 8 if graph is None else graph.node_of_row
+    tagged = keys.astype(np.int64) * len(pooled.group_names) + pooled.group_of_row
+    return np.argsort(tagged, stable=True).astype(np.int32)
+
+
 def _settings(
-    pooled: Pooled, options: TestOptions, decision: Decision, graph: Graph | None
+    pooled: Pooled, options: VerdictOptions, decision: Decision, graph: Graph | None
 ) -> Settings:
     described = None
     if graph is not None:
@@ -97,6 +122,7 @@ def _settings(
         seed=options.seed,
         n1=n1,
         n2=len(pooled.points) - n1,
+        margin=options.margin,
     )
 
 

@@ -9,23 +9,23 @@ import numpy as np
 from edgecount.base.errors import InvalidInput
 from edgecount.graphs.cache import Cache
 from edgecount.points.pooled import Pooled
-from edgecount.statistics.options import TestOptions
 from edgecount.verdict.finding import Finding, run_test
+from edgecount.verdict.options import VerdictOptions
 from edgecount.work import Work
 
 
-def pair_options(options: TestOptions, groups: int) -> TestOptions:
+def pair_options(options: VerdictOptions, groups: int) -> VerdictOptions:
     """The options of one comparison, with enough relabellings for the corrected level."""
     pairs = math.comb(groups, 2)
-    values = options.model_dump(include=set(TestOptions.model_fields))
+    values = options.model_dump(include=set(VerdictOptions.model_fields))
     try:
-        return TestOptions.parse({**values, "alpha": options.alpha / pairs})
+        return VerdictOptions.parse({**values, "alpha": options.alpha / pairs})
     except InvalidInput as error:
         raise InvalidInput(f"{groups} groups share alpha among {pairs} pairs: {error}") from None
 
 
 def run_pairs(
-    pooled: Pooled, options: TestOptions, work: Work, cache: Cache | None
+    pooled: Pooled, options: VerdictOptions, work: Work, cache: Cache | None
 ) -> list[Finding]:
     """Each pair on its own graph, in the order of `itertools.combinations`."""
     each = pair_options(options, len(pooled.group_names))
@@ -33,7 +33,9 @@ def run_pairs(
     for done, pair in enumerate(pairs):
         part = work.part(done / len(pairs), (done + 1) / len(pairs))
         finding = run_test(_two_groups(pooled, *pair), each, part, cache)
-        findings.append(replace(finding, graph=None))  # all the graphs would not fit in memory
+        findings.append(
+            replace(finding, graph=None, scanned=None)
+        )  # all the graphs would not fit in memory
     return findings
 
 

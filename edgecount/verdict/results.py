@@ -22,13 +22,14 @@ class ReadingResult:
     reject: bool
     options: Settling
     """Add those that are not null to the request, to choose this reading."""
+    gap_interval: list[float] | None = None
 
 
 @dataclass(frozen=True)
 class Inconclusive:
     """Why there is no verdict."""
 
-    reason: Literal["too_few_rows", "readings_disagree"]
+    reason: Literal["too_few_rows", "readings_disagree", "margin_within_interval"]
     message: str
     """The cause, and what settles it."""
 
@@ -59,6 +60,7 @@ class Settings:
     seed: int
     n1: int
     n2: int
+    margin: float | None = None
 
 
 @dataclass(frozen=True)

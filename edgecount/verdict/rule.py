@@ -9,12 +9,21 @@ from edgecount.design.summary import Settling
 from edgecount.tables.table import quoted
 from edgecount.verdict.results import Inconclusive, Verdict
 
+_UNSETTLED = "The answer turns on something that the data cannot settle."
+
 
 class Evidence(NamedTuple):
     """Of one reading."""
 
     p_value: float
     least_p: float
+    gap: tuple[float, float] | None = None
+    """Its interval."""
+
+    @property
+    def p_text(self) -> str:
+        """A p-value that the relabellings could not resolve is only a bound."""
+        return f"p {'<=' if self.p_value <= self.least_p else '='} {self.p_value:.3g}"
 
 
 class Ruling(NamedTuple):
@@ -24,10 +33,14 @@ class Ruling(NamedTuple):
     inconclusive: Inconclusive | None = None
 
 
-def rule(readings: Sequence[Reading], evidence: Sequence[Evidence], alpha: float) -> Ruling:
+def rule(
+    readings: Sequence[Reading], evidence: Sequence[Evidence], alpha: float, margin: float | None
+) -> Ruling:
     """`different` needs every reading to reject, so it errs no more often than the right one."""
     rejects = [one.p_value <= alpha for one in evidence]
     weakest = max(range(len(evidence)), key=lambda k: evidence[k].p_value)
+    if margin is not None:
+        return _by_margin(readings, evidence, margin, weakest)
     if all(rejects):
         return Ruling("different", weakest)
     if any(rejects):
@@ -40,14 +53,39 @@ def rule(readings: Sequence[Reading], evidence: Sequence[Evidence], alpha: float
     return Ruling("no_difference_found", 0)
 
 
+def _by_margin(
+    readings: Sequence[Reading], evidence: Sequence[Evidence], margin: float, weakest: int
+) -> Ruling:
+    gaps = [one.gap or (0.0, 1.0) for one in evidence]
+    if all(low > margin for low, _ in gaps):
+        return Ruling("different", min(range(len(gaps)), key=lambda k: gaps[k][0]))
+    if all(high < margin for _, high in gaps):
+        return Ruling("equivalent", max(range(len(gaps)), key=lambda k: gaps[k][1]))
+    undecided = [k for k, (low, high) in enumerate(gaps) if low <= margin <= high]
+    if len(undecided) == len(gaps):
+        low, high = gaps[0]
+        message = (
+            f"The gap between the samples is from {low:.1%} to {high:.1%} of the rows, and the "
+            f"margin of {100 * margin:g}% lies within that. More rows would settle it."
+        )
+        return Ruling("inconclusive", 0, Inconclusive("margin_within_interval", message))
+    message = " ".join(
+        f"If {reading.assumes}, the gap is from {low:.1%} to {high:.1%}; if so, set "
+        f"{spelled(reading.options)}."
+        for reading, (low, high) in zip(readings, gaps, strict=True)
+    )
+    why = Inconclusive("readings_disagree", f"{_UNSETTLED} {message}")
+    return Ruling("inconclusive", (*undecided, weakest)[0], why)
+
+
 def _disagreement(readings: Sequence[Reading], evidence: Sequence[Evidence], alpha: float) -> str:
-    sentences = ["The answer turns on something that the data cannot settle."]
+    sentences = [_UNSETTLED]
     for reading, one in zip(readings, evidence, strict=True):
         outcome = "the samples differ" if one.p_value <= alpha else "no difference is found"
         if one.least_p > alpha:
             outcome = "there are too few independent rows to tell"
         sentences.append(
-            f"If {reading.assumes}, {outcome} (p = {one.p_value:.3g}); if so, set "
+            f"If {reading.assumes}, {outcome} ({one.p_text}); if so, set "
             f"{spelled(reading.options)}."
         )
     return " ".join(sentences)

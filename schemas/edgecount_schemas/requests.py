@@ -73,13 +73,13 @@ class TestRequest(TwoSampleOptions, SampleFields):
 
 
 class PowerRequest(PowerSpec, SampleOptions, SampleFields):
-    """What would a test detect? Give a model, or pilot samples."""
+    """What would a test detect? Give a model, pilot samples, or a table and `plant`."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [examples.POWER]})
 
     @model_validator(mode="after")
     def _check_sample_fields(self) -> Self:
-        self.check_source(pilot=bool(self.samples_given))
+        self.check_source(self.samples_given)
         if self.samples_given not in (set(), {"x", "y"}, {"data"}):
             raise ValueError("give pilot samples as x and y, or as one table with group_column")
         self.check_cost()

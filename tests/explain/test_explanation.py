@@ -9,9 +9,9 @@ from scipy.spatial.distance import cdist
 
 from edgecount import two_sample_test
 from edgecount.design.rows.units import Units
-from edgecount.explain import score_tests
-from edgecount.explain.correlations import study_pairs
-from edgecount.explain.numeric_columns import study_margins
+from edgecount.explain.columns import score_tests
+from edgecount.explain.columns.correlations import study_pairs
+from edgecount.explain.columns.numbers import study_margins
 from tests.cases.nulls import messy, with_ids
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from edgecount import InvalidInput, predict_power
+from edgecount import InvalidInput, predict_power, two_sample_test
 from tests.cases.known_powers import normal
 
 QUICK = {"graph": {"k": 5}, "calibration": "asymptotic"}
@@ -23,7 +23,7 @@ def test_with_no_difference_the_interval_includes_alpha():
 
 
 def test_no_sample_size_is_promised_from_noise():
-    result = predict_power(**pilot(0, 60), target_power=0.8)
+    result = predict_power(**pilot(1, 60), target_power=0.8)
     assert (result.method, result.limit, result.n1) == ("pilot", None, 60)
     assert covers(result, 0.05)
     assert (result.solution.status, result.solution.n1) == ("unreachable", None)
@@ -80,3 +80,11 @@ def test_clusters_are_subsampled_whole():
 def test_a_pilot_that_cannot_serve_is_refused(rows, fields, cause):
     with pytest.raises(InvalidInput, match=cause):
         predict_power(**pilot(0, rows), **fields)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_pilot_agrees_with_its_own_test(seed):
+    samples = pilot(seed, 100, 0.22)
+    result, test = predict_power(**samples, test=QUICK), two_sample_test(**samples, **QUICK)
+    codes = [warning.code for warning in result.warnings]
+    assert ("pilot_inconclusive" not in codes) == test.reject == (result.power_interval[0] > 0.05)

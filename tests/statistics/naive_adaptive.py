@@ -1,6 +1,7 @@
 """The adaptive statistic in plain numpy, for up to 64 distinct rows of up to 10 columns.
 
 Every null moment is taken over all labellings, so it shares no formula with the library.
+Of the scan it takes only which rows are in which set.
 """
 
 import itertools
@@ -10,7 +11,10 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 
-WEIGHTS = np.array([2, 8, 2.5, 1.5, 0.7, 0.6, 3.3, 0.5, 0.4, 0.8, 0.6, 0.5, 1])
+from edgecount.statistics.adaptive.parts import PARTS
+from edgecount.statistics.scan.sets import Family
+
+WEIGHTS = np.array([part.weights.continuous for part in PARTS])
 
 
 def standard(values):
@@ -122,10 +126,26 @@ def part_surprises(points, is_x):
     )
 
 
-def statistic(points, is_x):
+def set_surprises(scan, is_x):
+    """By family: the log of the mean of 1 / mid-p over its partitions, and their sets."""
+    inside = np.array([scan.members(number) for number in range(len(scan))])
+    counts = is_x[:, scan.order] @ inside.T.astype(int)
+    law = stats.hypergeom(is_x.shape[1], is_x[0].sum(), inside.sum(axis=1))
+    inverse = 1 / (2 * np.minimum(law.cdf(counts), law.sf(counts - 1)) - law.pmf(counts))
+    means = np.ones((len(Family), len(is_x)))
+    for family in np.unique(scan.family):
+        own = scan.family == family
+        parts = [own & (scan.partition == one) for one in np.unique(scan.partition[own])]
+        means[family] = np.mean([inverse[:, part].mean(axis=1) for part in parts], axis=0)
+    return np.log(means)
+
+
+def statistic(points, scan, is_x):
     """For each of all the labellings `is_x`, the statistic, and each part's surprise."""
-    surprises = part_surprises(points, is_x)
+    surprises = np.vstack([part_surprises(points, is_x), set_surprises(scan, is_x)])
     rank = len(is_x) // 100
     top, expected = np.sort(surprises)[:, [-rank]], np.log(len(is_x) / rank)
-    surprises *= np.minimum(np.clip(top, expected - 0.5, expected + 0.5) / top, 2)
+    surprises *= np.minimum(
+        np.clip(top, expected - 0.5, expected + 0.5) / np.maximum(top, 1e-12), 2
+    )
     return logsumexp(surprises, axis=0, b=WEIGHTS[:, None] / WEIGHTS.sum()), surprises

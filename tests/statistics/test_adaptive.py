@@ -3,9 +3,12 @@ import pytest
 
 from edgecount import two_sample_test
 from edgecount.graphs.source import GraphSource
+from edgecount.points.pooled import Source
 from edgecount.statistics.adaptive.feature_fit import fit_features
 from edgecount.statistics.decide import decide, p_values
+from edgecount.statistics.ground import Ground
 from edgecount.statistics.options import TestOptions
+from edgecount.statistics.scan.scan import Scan
 from edgecount.work import Work
 from tests.cases import alternatives as kinds
 from tests.statistics import naive_adaptive
@@ -45,7 +48,8 @@ def test_the_level_is_exact_over_all_labellings(seed):
     found = p_values(source, every, TestOptions(), Work())
     for level in np.unique(found):
         assert np.mean(found <= level) == pytest.approx(level)
-    one_by_one = [decide(source, (~x).astype(np.int32), TestOptions(), Work()) for x in every[::40]]
+    groups = (~every[::40]).astype(np.int32)
+    one_by_one = [decide(Ground.of(source, own), own, TestOptions(), Work()) for own in groups]
     assert found[::40] == pytest.approx([decision.p_value for decision in one_by_one])
 
 
@@ -65,9 +69,13 @@ def test_fitted_polynomials_are_orthonormal_until_a_column_runs_out_of_values():
 def test_the_statistic_equals_its_naive_twin(seed):
     rng = np.random.default_rng(seed)
     points = rng.standard_t(2 + seed, size=(42, 5)) @ rng.normal(size=(5, 5))
-    values, surprises = naive_adaptive.statistic(points, all_labellings(42, 2))
+    scan = Scan(Source.of_matrix(points), np.arange(42), 2 / 42, Work())
+    values, surprises = naive_adaptive.statistic(points, scan, all_labellings(42, 2))
     result = two_sample_test(points[:2], points[2:], scale="none", block_size=1, explain=False)
-    assert result.statistics["adaptive"].value == pytest.approx(values[0], abs=1e-6)
+    assert result.statistics["adaptive"].value == pytest.approx(
+        values[0], abs=1e-5
+    )  # the scan adds in single precision
     assert result.p_value == np.mean(values >= values[0])
-    own = np.mean(surprises >= surprises[:, :1] - 1e-9, axis=1)
+    varying = surprises[np.ptp(surprises, axis=1) > 0]
+    own = np.mean(varying >= varying[:, :1] - 1e-9, axis=1)
     assert [part.p_value for part in result.adaptive.parts] == pytest.approx(own)

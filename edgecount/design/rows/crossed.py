@@ -28,6 +28,8 @@ _TOO_FEW_TO_TELL = 30
 """With fewer pairs, even a correlation of 0.7 is often missed, so the name must do."""
 _MANY_SUBJECTS = 10
 """With fewer values, a column called `child` or `student` is more often a count or a category."""
+_LONGEST_PERIOD = 12
+_PROBE = 2048
 _STRANDED = 0.05
 _SHARE_FOR_STRANDED = 0.2
 
@@ -43,7 +45,7 @@ def find_pairs(rows: Gathered, plain: Trial, profiles: list[Profile]) -> Structu
             continue
         partnered = np.count_nonzero(profile.counts, axis=0) > 1
         codes = np.where(np.append(partnered, False)[profile.codes], profile.codes, -1)
-        if are_alike(rows, others.columns, codes):
+        if are_alike(rows, others.columns, codes) and not _is_periodic(rows, others, profile):
             return _paired(rows, plain, profile, sure=True)
         if not names_a_unit(profile.name) or 2 * profile.shared < min(rows.sizes):
             continue
@@ -63,6 +65,21 @@ def _best_named_first(profiles: list[Profile]) -> list[Profile]:
 def _numbers_the_rows(profile: Profile) -> bool:
     rising = all(np.all(np.diff(own) > 0) for own in profile.rows.by_sample(profile.codes))
     return rising and profile.consecutive
+
+
+def _is_periodic(rows: Gathered, trial: Trial, profile: Profile) -> bool:
+    """Whether a row is as like one a few places from its partner, as when the sexes alternate."""
+    if not _numbers_the_rows(profile):
+        return False
+    scores = row_scores(rows, probed_columns(rows, trial.columns))
+    first, second = (scores[own[:_PROBE]] for own in _partners(profile))
+    first, second = first - first.mean(axis=0), second - second.mean(axis=0)
+    own, *shifted = (
+        np.abs(first - np.roll(second, shift, axis=0)).sum(axis=1)
+        for shift in range(min(_LONGEST_PERIOD + 1, len(first) // 2))
+    )
+    error = own.std() / np.sqrt(len(own)) if shifted else 0
+    return any(other.mean() < own.mean() + error for other in shifted[1:])
 
 
 def _are_ordered(rows: Gathered, columns: tuple[int, ...]) -> bool:

@@ -81,7 +81,7 @@ def _solve(spec: PowerSpec, evidence: Evidence, n1: int, n2: int) -> Solution:
     fewest, usual = first_size(lambda one: one.high), first_size(lambda one: one.power)
     most = first_size(lambda one: one.low)
     solution = Solution("sample_size", target, "unreachable", "")
-    if evidence.power(*split_rows(MAX_ROWS, n1, n2)).low <= spec.test.alpha:
+    if not evidence.shows_a_difference:
         best_case = f" It rules out fewer than {fewest:,} rows in all." if fewest else ""
         message = (
             "The target is unreachable as far as this pilot can tell: it is compatible with no "
@@ -111,14 +111,13 @@ def _solve(spec: PowerSpec, evidence: Evidence, n1: int, n2: int) -> Solution:
 
 
 def _warnings(evidence: Evidence) -> list[Notice]:
-    reach = Z_95 * evidence.error
-    if evidence.shift < -reach and evidence.test.statistic_kind.one_sided:
+    if evidence.shift < -Z_95 * evidence.error and evidence.test.statistic_kind.one_sided:
         message = (
             "The test is biased against the difference in this pilot: it rejects less often than "
             "with no difference at all. Statistic 'max' looks both ways and has no such bias."
         )
         return [Notice("biased_test", message)]
-    if evidence.shift <= reach:
+    if not evidence.shows_a_difference:
         message = (
             "The pilot is compatible with no difference, so the power may be as low as alpha at "
             "any size. Rely on the interval, not on the single figure."

@@ -7,6 +7,8 @@ around a shift if there is one, so that power = Phi(z_alpha + shift).
 The mean score is a U-statistic. By Hoeffding's bound its variance is at most that of one score
 times the share of the pilot in a subsample, whatever the test. The shift then grows with the
 sample size as a power law, whose exponent is known only within a range.
+
+The test on the whole pilot says whether there is a difference at all, so it sets the lower limit.
 """
 
 import math
@@ -25,12 +27,13 @@ from edgecount.power.simulate.tally import Z_95, Estimate
 from edgecount.power.simulate.threads import work_through
 from edgecount.power.spec import fits, too_few_labellings
 from edgecount.statistics.decide import decide
+from edgecount.statistics.ground import Ground
 from edgecount.statistics.options import TestOptions
 from edgecount.work import Work
 
 FEWEST_UNITS = 10
 """Independent rows, or clusters, that each pilot sample needs."""
-_SECONDS_PER_SUBSAMPLE = 0.1
+_SECONDS_PER_SUBSAMPLE, _WHOLE_SECONDS = 0.1, 10.0
 # Scores stop at 3.1 with 999 relabellings, so subsamples shrink until about half are below it.
 _LARGEST_SCORE = 3.1
 _LARGEST_MEAN_SCORE = 2.6
@@ -40,6 +43,13 @@ _TRIAL_SUBSAMPLES = 16
 # 1/2, but small shifts grow faster, and so do those of tests whose k grows with the sample.
 _FIXED_K_EXPONENTS = (0.4, 0.6, 0.95)
 _OTHER_EXPONENTS = (0.5, 0.85, 1.2)
+
+
+@dataclass(frozen=True)
+class WholePilot:
+    sizes: list[int]
+    least_shift: float
+    """A one-sided 95% limit, which is positive if and only if p is below 0.05."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,7 @@ class Evidence:
     subsamples: int
     capped: bool
     """True if even the smallest subsamples reach the top of the scale: `shift` is then too low."""
+    whole: "WholePilot | None"
 
     def power(self, n1: int, n2: int) -> Estimate:
         if too_few_labellings(self.test, n1, n2):
@@ -63,11 +74,18 @@ class Evidence:
         floor = -math.inf if self.test.statistic_kind.one_sided else 0.0
         shift = max(self.shift, floor)
         low, high = max(shift - Z_95 * self.error, floor), shift + Z_95 * self.error
-        ends = (
-            min(low * slow, low * fast),
-            math.inf if self.capped else max(high * slow, high * fast),
-        )
-        return Estimate(*(self._power(value) for value in (shift * usual, *ends)))
+        centre, least = shift * usual, min(low * slow, low * fast)
+        if self.whole and self.whole.least_shift > 0:
+            growth = self._growth(_effective(n1, n2) / _effective(*self.whole.sizes))
+            least = max(least, self.whole.least_shift * growth[0])
+        elif self.whole:
+            least = min(least, 0)
+        most = math.inf if self.capped else max(high * slow, high * fast, least)
+        return Estimate(*(self._power(value) for value in (max(centre, least), least, most)))
+
+    @property
+    def shows_a_difference(self) -> bool:
+        return self.whole.least_shift > 0 if self.whole else self.shift > Z_95 * self.error
 
     def _growth(self, ratio: float) -> list[float]:
         """The least, usual and greatest factor from the mean score to the shift at another size."""
@@ -112,7 +130,7 @@ class Pilot:
         rows = np.arange(len(pooled.points), dtype=np.int32)
         self._unit_of_row = rows if pooled.units is None else pooled.units.unit_of_row
         self._units = [np.unique(self._unit_of_row[pooled.group_of_row == g]) for g in (0, 1)]
-        self._counts = np.array([len(units) for units in self._units])
+        self._counts = np.array([len(units) for units in self._units], np.float64)
         self.sizes: list[int] = np.bincount(pooled.group_of_row).tolist()
         self._rows_per_unit = self.sizes / self._counts
         self.dimension = pooled.points.shape[1]
@@ -121,7 +139,7 @@ class Pilot:
         if self._counts.min() < FEWEST_UNITS:
             raise InvalidInput(
                 f"a pilot needs at least {FEWEST_UNITS} independent rows or clusters in each "
-                f"sample, and one has {self._counts.min()}; add data, or describe a model"
+                f"sample, and one has {self._counts.min():.0f}; add data, or describe a model"
             )
 
     def evidence(self, test: TestOptions, n1: int, n2: int, seed: int, work: Work) -> Evidence:
@@ -139,7 +157,18 @@ class Pilot:
         rows1, rows2 = (taken * self._rows_per_unit).tolist()
         # Tiny subsamples have few relabellings, which caps their scores lower still.
         capped = bool(trial.mean() >= _LARGEST_MEAN_SCORE or np.median(scores) == scores.max() > 1)
-        return Evidence(test, rows1, rows2, _uncapped(float(scores.mean())), error, count, capped)
+        shift, whole = _uncapped(float(scores.mean())), self._whole(test, work.part(1, 1))
+        return Evidence(test, rows1, rows2, shift, error, count, capped, whole)
+
+    def _whole(self, test: TestOptions, work: Work) -> WholePilot | None:
+        n1, n2 = self.sizes
+        if (
+            not fits(test, n1, n2, self.dimension)
+            or self._seconds(test, self._counts) > _WHOLE_SECONDS
+        ):
+            return None
+        score = -ndtri(_p_value(self.pooled, test, work))
+        return WholePilot(self.sizes, float(min(score, _LARGEST_SCORE) + ndtri(0.05)))
 
     def _shrinking(self, test: TestOptions, n1: int, n2: int) -> list[Floats]:
         """Units to take from each sample, from the most that are affordable to the fewest."""
@@ -171,19 +200,23 @@ class Pilot:
         self, test: TestOptions, taken: Floats, seed: int, numbers: range, work: Work
     ) -> Floats:
         p_values = work_through(
-            lambda number, inner: self._p_value(test, taken, stream([seed, number], 0), inner),
+            lambda number, inner: self._subsample_p(test, taken, stream([seed, number], 0), inner),
             numbers,
             self._seconds(test, taken),
             work,
         )
         return np.asarray(np.clip(-ndtri(p_values), -_LARGEST_SCORE, _LARGEST_SCORE))
 
-    def _p_value(self, test: TestOptions, taken: Floats, rng: Generator, work: Work) -> float:
+    def _subsample_p(self, test: TestOptions, taken: Floats, rng: Generator, work: Work) -> float:
         pairs = zip(self._units, taken, strict=True)
         rows = np.concatenate([rng.choice(own, int(count), replace=False) for own, count in pairs])
         if self.pooled.units is not None:
             rows = np.flatnonzero(np.isin(self._unit_of_row, rows))
-        part = self.pooled.take(rows)
-        source = GraphSource(part.points, part.distance, work)
         seeded = test.model_copy(update={"seed": int(rng.integers(2**53))})
-        return decide(source, part.group_of_row, seeded, work, part.units).p_value
+        return _p_value(self.pooled.take(rows), seeded, work)
+
+
+def _p_value(pooled: Pooled, test: TestOptions, work: Work) -> float:
+    source = GraphSource(pooled.points, pooled.distance, work)
+    ground = Ground.of(source, pooled.group_of_row, pooled.units, pooled.source)
+    return decide(ground, pooled.group_of_row, test, work).p_value

@@ -26,7 +26,7 @@ def bias_warnings(
     if not (bad or (below and limit.separation > 1e-12)):
         return []
     name, other = name_test(test), _other_test(test)
-    precision = max(spec.precision, 0.05)
+    precision = max(spec.wanted_precision, 0.05)
     rival = estimate_power(scenario, [other], precision, spec.seed, work)[0].estimate
     if not bad and rival.power <= test.alpha:
         return []  # A p-value that is too coarse to reach alpha holds back every statistic.

@@ -33,7 +33,10 @@ def settings_along(curve: CurveSpec, base: Setting, dimension: int) -> dict[floa
 
 def model_curve(curve: CurveSpec, spec: PowerSpec, scenario: Scenario, work: Work) -> Curve:
     def estimates(at: Scenario, tests: list[TestOptions], part: Work) -> list[Estimate]:
-        return [one.estimate for one in estimate_power(at, tests, spec.precision, spec.seed, part)]
+        return [
+            one.estimate
+            for one in estimate_power(at, tests, spec.wanted_precision, spec.seed, part)
+        ]
 
     if curve.over == "effect":
         assert spec.model is not None

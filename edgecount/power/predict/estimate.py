@@ -46,7 +46,7 @@ def estimate_power(
         if exact != methods:
             methods, tallies = exact, [Tally()] * len(tests)
             continue
-        wanted = max(_draws_wanted(tally, precision, versus) for tally in tallies)
+        wanted = max(draws_wanted(tally, precision, versus) for tally in tallies)
     work.report(1)
     return [Prediction(t.estimate(), m, t.draws) for t, m in zip(tallies, methods, strict=True)]
 
@@ -82,7 +82,7 @@ def _exact_enough(method: Method, tally: Tally, precision: float) -> Method:
     return "relabelling" if method == "conditional" and tally.allowance > precision / 2 else method
 
 
-def _draws_wanted(tally: Tally, precision: float, versus: float | None) -> int:
+def draws_wanted(tally: Tally, precision: float, versus: float | None) -> int:
     estimate = tally.estimate()
     if versus is not None:
         # A margin beyond the interval, because the solver looks at many values.

@@ -28,10 +28,10 @@ def predict_from_model(spec: PowerSpec, model: ModelSpec, work: Work) -> PowerRe
     estimate, limit = prediction.estimate, limit_of(scenario, spec.test)
     done += 1.2 * step
     warnings = bias_warnings(spec, scenario, estimate, limit, work.part(done - 0.2 * step, done))
-    if estimate.reach > spec.precision:
+    if estimate.reach > spec.wanted_precision:
         message = (
-            f"The interval reaches {estimate.reach:.3f}, not {spec.precision:g}: more data sets "
-            "would not narrow it. A plain simulation needs no approximation."
+            f"The interval reaches {estimate.reach:.3f}, not {spec.wanted_precision:g}: more data "
+            "sets would not narrow it. A plain simulation needs no approximation."
         )
         warnings.append(Notice("precision_not_reached", message))
     curves = [
@@ -57,7 +57,7 @@ def predict_from_model(spec: PowerSpec, model: ModelSpec, work: Work) -> PowerRe
 
 
 def _predict(spec: PowerSpec, scenario: Scenario, work: Work) -> Prediction:
-    return estimate_power(scenario, [spec.test], spec.precision, spec.seed, work)[0]
+    return estimate_power(scenario, [spec.test], spec.wanted_precision, spec.seed, work)[0]
 
 
 def _solve(

@@ -69,7 +69,7 @@ def _evaluator(
         before, done = done, done + (1 - done) / 8
         part, scenario = work.part(before, done), scenario_at(value)
         return estimate_power(
-            scenario, [spec.test], spec.precision, spec.seed, part, versus=spec.target_power
+            scenario, [spec.test], spec.wanted_precision, spec.seed, part, versus=spec.target_power
         )[0].estimate
 
     return power_at

@@ -17,6 +17,7 @@ from edgecount.power.simulate.labels import redraw_labels, x_chances
 from edgecount.power.simulate.sampled_rows import SampledGraph
 from edgecount.power.simulate.tally import Tally
 from edgecount.statistics.decide import decide, p_values
+from edgecount.statistics.ground import Ground
 from edgecount.statistics.options import TestOptions
 from edgecount.work import Work
 
@@ -50,7 +51,9 @@ class DataSet:
         seeded = test.model_copy(update={"seed": int(self._stream(2).integers(2**53))})
         if method == "plain":
             groups = (np.arange(self._rows) >= self._n1).astype(np.int32)
-            rejected = decide(source, groups, seeded, self._work).p_value <= test.alpha
+            rejected = (
+                decide(Ground.of(source, groups), groups, seeded, self._work).p_value <= test.alpha
+            )
             return Tally.of(float(rejected), 1)
         rejections = p_values(source, self._labels, seeded, self._work) <= test.alpha
         return Tally.of(float(rejections.mean()), len(rejections))

@@ -9,8 +9,8 @@ from itertools import accumulate, compress
 
 import numpy as np
 
-from edgecount.base.arrays import Floats, Words, ratio
-from edgecount.calibration.procedure import TIE, Labellings
+from edgecount.base.arrays import Floats, Indices, Words, ratio
+from edgecount.calibration.procedure import SMALLEST_P, TIE, Labellings
 from edgecount.calibration.results import Statistic
 from edgecount.graphs.options import GraphOptions
 from edgecount.statistics.adaptive.material import FeatureBatch, Material
@@ -29,17 +29,19 @@ class AdaptiveTest(EdgeTest):
         super().__init__(ground.source.graph(options), options.chosen, MAX, work)
         self._material = Material(ground, options, self, work)
         self._forms = [part.fit(self._material) for part in PARTS]
-        paired = ground.units is not None and ground.units.paired
-        self._weights = np.array([part.weight_for(paired=paired) for part in PARTS])
+        self.kind_of_data = "table" if self._material.scanned.scan.on_a_table else "continuous"
+        if ground.units is not None and ground.units.paired:
+            self.kind_of_data = "paired"
+        self._weights = np.array([part.weights._asdict()[self.kind_of_data] for part in PARTS])
         self._remembered: tuple[Labellings, Floats] | None = None
 
-    def measure(self, bits: Words) -> Floats:
+    def measure(self, bits: Words, group: int) -> Floats:
         """What any edge test measures, and then each part's quantities."""
-        batch = FeatureBatch(bits, self, self._material)
+        batch = FeatureBatch(bits, group, self, self._material)
         own = (quantity for form in self._forms for quantity in form.measure(batch))
         return np.array([batch.x_rows, *batch.edge_sums(self.graph, self.shape), *own])
 
-    def _surprise(self, labellings: Labellings) -> Floats:
+    def surprise(self, labellings: Labellings) -> Floats:
         """-log p of each part, as (parts, labellings)."""
         if self._remembered is None or self._remembered[0] is not labellings:
             places = accumulate((form.quantities for form in self._forms), initial=_EDGE_QUANTITIES)
@@ -53,9 +55,15 @@ class AdaptiveTest(EdgeTest):
         return self._remembered[1]
 
     def evidence(self, labellings: Labellings) -> Floats:
-        terms = self._surprise(labellings) + np.log(self._weights / self._weights.sum())[:, None]
+        terms = self.surprise(labellings) + np.log(self._weights / self._weights.sum())[:, None]
         largest = terms.max(axis=0)
         return np.asarray(largest + np.log(np.exp(terms - largest).sum(axis=0)))
+
+    def bound(self, group_of_row: Indices) -> float:
+        """Bonferroni over the exact tails of the scan's sets."""
+        scanned = self._material.scanned
+        log_p = scanned.adjusted_log_p(scanned.counts(group_of_row), np.bincount(group_of_row))
+        return max(float(np.exp(log_p.min(initial=0))), SMALLEST_P)
 
     def prefers_formula(self, n1: int, alpha: float, relabellings: int) -> bool:
         return False
@@ -65,7 +73,7 @@ class AdaptiveTest(EdgeTest):
         return {"adaptive": own, **super().statistics(labellings, p_value)}
 
     def account(self, labellings: Labellings) -> Adaptive:
-        surprise = self._surprise(labellings)
+        surprise = self.surprise(labellings)
         parts = [
             Part(part.name, form.k, part.sees, labellings.p_value(values))
             for part, form, values in zip(PARTS, self._forms, surprise, strict=True)

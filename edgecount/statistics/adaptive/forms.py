@@ -14,6 +14,7 @@ from edgecount.base.arrays import Floats, Numbers, ratio
 from edgecount.calibration.procedure import Labellings
 from edgecount.statistics.adaptive.material import FeatureBatch, Material
 from edgecount.statistics.edge.edge_test import null_scores
+from edgecount.statistics.scan.sets import Family
 
 _RIDGE = 1e-4
 _WHITENED_COLUMNS = range(2, 2049)
@@ -123,6 +124,19 @@ class Whitened(OnFeatures):
         median = np.partition(values[:, : labellings.null_size], middle)[:, middle, None]
         typical = np.where(median > 1e-9, median, freedom) / (1 - 2 / (9 * freedom)) ** 3
         return chi_squared(values / typical, freedom)
+
+
+class InSets(Form):
+    """The weighted mean of 1 / p over one family of the scan's sets."""
+
+    def __init__(self, family: Family) -> None:
+        self.family = family
+
+    def measure(self, batch: FeatureBatch) -> list[Floats]:
+        return [batch.family_means[self.family]]
+
+    def surprise(self, labellings: Labellings, place: int) -> Floats:
+        return np.log(labellings.sums[:, place])
 
 
 def chi_squared(share: Floats, freedom: float) -> Floats:

@@ -12,6 +12,8 @@ from edgecount.statistics.edge.edge_test import Batch, EdgeTest
 from edgecount.statistics.edge.graph_shape import graph_shape
 from edgecount.statistics.edge.moments import GraphShape
 from edgecount.statistics.ground import Ground
+from edgecount.statistics.scan.counting import family_means
+from edgecount.statistics.scan.null_law import InverseP, inverse_p
 from edgecount.work import Work
 
 _GRAM_ROWS = 64
@@ -47,7 +49,14 @@ class Material:
                 table, np.arange(len(nodes), dtype=np.int32), test.order, ground
             )
         self.varies = self.sums.varies
+        self.scanned = ground.scanned(test.order)
+        self._lookups: dict[int, InverseP] = {}
         self.few_rows = self.sums.standard_rows(_GRAM_ROWS, slice(None))
+
+    def lookup(self, group: int) -> InverseP:
+        if group not in self._lookups:
+            self._lookups[group] = inverse_p(self.scanned.laws[group])
+        return self._lookups[group]
 
     def share_of_k(self, share: float) -> int:
         return max(round(self.k * share), 1)
@@ -68,8 +77,11 @@ def _with_differences(features: Features, nodes: Indices, strata: Indices) -> Fl
 
 
 class FeatureBatch(Batch):
-    def __init__(self, bits: Words, test: EdgeTest, material: Material) -> None:
+    def __init__(self, bits: Words, group: int, test: EdgeTest, material: Material) -> None:
         super().__init__(bits, test.layout)
         self.scores = material.sums.scores(bits, self.x_rows)
         """Per feature and lane, its sum over the x rows as a standard score."""
         self.squares = np.square(self.scores)
+        self.family_means = family_means(
+            material.scanned.scan, material.lookup(group), bits, self.x_rows
+        )

@@ -47,7 +47,7 @@ class MahalanobisDepth(DepthTest):
         super().__init__(points, name, work)
         self._coordinates = whitened(self.centred())
 
-    def measure(self, bits: Words) -> Floats:
+    def measure(self, bits: Words, group: int) -> Floats:
         return self.lane_by_lane(bits, lambda is_x, _: _index(self._mahalanobis(is_x), is_x))
 
     def _mahalanobis(self, is_x: Flags) -> Floats:
@@ -62,7 +62,7 @@ class SpatialDepth(DepthTest):
         super().__init__(points, name, work)
         self._coordinates = self.centred()
 
-    def measure(self, bits: Words) -> Floats:
+    def measure(self, bits: Words, group: int) -> Floats:
         pulls = self._spatial(bits)
         return self.lane_by_lane(bits, lambda is_x, lane: _index(pulls[:, lane], is_x))
 

@@ -21,7 +21,7 @@ class Hotelling(ClassicalTest):
         super().__init__(points, name, work)
         self._basis = whitened(self.centred())
 
-    def measure(self, bits: Words) -> Floats:
+    def measure(self, bits: Words, group: int) -> Floats:
         return np.stack([count_rows(bits), np.sum(self.column_sums(bits, self._basis) ** 2, 0)])
 
     def evidence(self, labellings: Labellings) -> Floats:
@@ -55,7 +55,7 @@ class ScaleLikelihoodRatio(ClassicalTest):
         self._table = np.column_stack([np.sum(centred**2, axis=1), centred])
         self._total = float(self._table[:, 0].sum())
 
-    def measure(self, bits: Words) -> Floats:
+    def measure(self, bits: Words, group: int) -> Floats:
         sums = self.column_sums(bits, self._table)
         return np.stack([count_rows(bits), sums[0], np.sum(sums[1:] ** 2, axis=0)])
 

@@ -41,7 +41,7 @@ class RankTest(ClassicalTest):
 class KolmogorovSmirnov(RankTest):
     """The largest gap between the two empirical distribution functions."""
 
-    def measure(self, bits: Words) -> Floats:
+    def measure(self, bits: Words, group: int) -> Floats:
         return self.lane_by_lane(bits, self._gap)
 
     def scipy_p(self, x: Floats, y: Floats) -> float:
@@ -72,7 +72,7 @@ class MannWhitney(RankTest):
         super().__init__(points, name, work)
         self._ranks = centred_ranks(self.values)[:, None].copy()
 
-    def measure(self, bits: Words) -> Floats:
+    def measure(self, bits: Words, group: int) -> Floats:
         return np.stack([count_rows(bits), self.column_sums(bits, self._ranks)[0]])
 
     def scipy_p(self, x: Floats, y: Floats) -> float:

@@ -78,7 +78,7 @@ class EdgeTest(Procedure):
         self.order = self.layout.order
         self.salt = fingerprint(np.append(graph.target[:4096], graph.counts[:4096]))
 
-    def measure(self, bits: Words) -> Floats:
+    def measure(self, bits: Words, group: int) -> Floats:
         batch = Batch(bits, self.layout)
         return np.stack([batch.x_rows, *batch.edge_sums(self.graph, self.shape)])
 

@@ -7,6 +7,7 @@ import typer
 from edgecount.design.options import SampleOptions
 from edgecount.graphs.options import GraphOptions
 from edgecount.power.models.spec import ModelSpec
+from edgecount.power.planted.spec import PlantSpec
 from edgecount.power.spec import PowerSpec
 from edgecount.statistics.options import TestOptions
 from edgecount.tables.options import ReadOptions
@@ -19,17 +20,20 @@ from edgecount_worker.kinds.power import KIND
 
 
 @with_flags("Reading files", ReadOptions)
-@with_flags("Pilot samples", SampleOptions, without=("explain",))
+@with_flags("Pilot samples", SampleOptions, without=("explain", "explain_all"))
+@with_flags("A change to plant in one table", PlantSpec)
 @with_flags("Test", GraphOptions, TestOptions)
 @with_flags("Question", PowerSpec)
 @with_flags("Model", ModelSpec)
 def power(
     files: Annotated[
         list[str] | None,
-        typer.Argument(help="A .json request, pilot samples as for `test`, or both."),
+        typer.Argument(
+            help="A .json request, pilot samples as for `test`, or a table to plant in."
+        ),
     ] = None,
     curve: Annotated[
-        list[str] | None, typer.Option(help="Add a power curve over n, effect or k.")
+        list[str] | None, typer.Option(help="Add a power curve over n, effect, k or share.")
     ] = None,
     as_json: AsJson = False,
     report: Report = None,
@@ -47,11 +51,16 @@ def power(
         written = read_spec(pilots.pop(0)) if pilots and pilots[0].lower().endswith(".json") else {}
         test = given(flags | {"seed": None}, TestOptions) | {"graph": given(flags, GraphOptions)}
         changes = given(flags, PowerSpec) | {"model": given(flags, ModelSpec), "test": test}
+        if plant := given(flags, PlantSpec):
+            changes["plant"] = plant
         if curve:
             changes["curves"] = [{"over": over} for over in curve]
         body, choices = overlay(written, changes), given(flags, SampleOptions)
         spec, reading = PowerSpec.parse(body), ReadOptions.parse(given(flags, ReadOptions))
-        samples = name_samples(pilots, choices.get("group_column")) if pilots else {}
+        if spec.plant and len(pilots) == 1:
+            samples = {"data": pilots[0]}
+        else:
+            samples = name_samples(pilots, choices.get("group_column")) if pilots else {}
         with terminal.progress_display("Predicting") as progress:
             if url:
                 from edgecount_service.cli.remote import connect

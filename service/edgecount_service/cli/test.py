@@ -126,10 +126,28 @@ def _print(result: TestResult) -> None:
 def _write_ranking(result: TestResult, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(["column", "change", "p_value", "significant", "description"])
+        writer.writerow(
+            [
+                "column",
+                "change",
+                "p_value",
+                "significant",
+                "description",
+                "standardised_difference",
+                "variance_ratio",
+            ]
+        )
         for c in result.explanation.columns if result.explanation else ():
             writer.writerow(
-                [_inert(c.name), c.change, c.p_value, c.significant, _inert(c.description)]
+                [
+                    _inert(c.name),
+                    c.change,
+                    c.p_value,
+                    c.significant,
+                    _inert(c.description),
+                    c.standardised_difference,
+                    c.variance_ratio,
+                ]
             )
 
 

@@ -56,14 +56,22 @@ def overview(result: TestResult) -> Sheet:
     if graph := settings.graph:
         method += f" on graph {graph.kind}, k = {graph.k}" + ", approximate" * graph.approximate
     relabellings = f", {settings.permutations:,} relabellings" if settings.permutations else ""
+    floor = 1 / (1 + (settings.permutations or 0))
+    at_floor = settings.calibration == "permutation" and result.p_value <= floor
     rows = [
         ("Samples", ", ".join(f"{g.name} ({g.rows:,} rows)" for g in result.data.groups)),
-        ("p-value", f"{result.p_value:.3g} at alpha = {settings.alpha:g}"),
+        ("p-value", f"{'at most ' * at_floor}{result.p_value:.3g} at alpha = {settings.alpha:g}"),
         ("Test", f"{method}; {settings.calibration}{relabellings}"),
     ]
     if effect is not None:
-        separation = estimate(effect.separation, effect.interval)
-        rows.append(("Separation", f"{separation}, on a scale from 0 (same) to 1 (disjoint)"))
+        scale = "on a scale from 0 (same) to 1 (disjoint)"
+        rows.append(("Separation", f"{estimate(effect.separation, effect.interval)}, {scale}"))
+    if effect is not None and effect.gap is not None and effect.gap_interval:
+        low, high = effect.gap_interval
+        meaning = "the largest difference between the samples' shares of any one set of rows tried"
+        rows.append(("Gap", f"{effect.gap:.1%} ({low:.1%} to {high:.1%}), {meaning}"))
+    if settings.margin is not None:
+        rows.append(("Margin", f"{100 * settings.margin:g}% of the rows"))
     if result.explanation and (copies := result.explanation.copy_check):
         outcome = "copies suspected" if copies.suspected else "no sign of copies"
         evidence = (
@@ -78,14 +86,24 @@ def column_sheet(result: TestResult, limit: int) -> Sheet:
     columns = result.explanation.columns if result.explanation else []
     significant = result.explanation.significant_columns if result.explanation else 0
     rows = [
-        (c.name, c.change if c.significant else "", number(c.p_value), c.description)
+        (
+            c.name,
+            c.change if c.significant else "",
+            number(c.p_value),
+            _signed(c.standardised_difference),
+            c.description,
+        )
         for c in columns[:limit]
     ]
     note = (
         f"{significant:,} of {len(result.data.columns):,} differ. The p-values allow for "
         "searching all columns and pairs."
     )
-    return Sheet("Columns", ("column", "change", "p-value", "evidence"), rows, note)
+    return Sheet("Columns", ("column", "change", "p-value", "std. diff.", "evidence"), rows, note)
+
+
+def _signed(value: float | None) -> str:
+    return "" if value is None else f"{value:+.2f}"
 
 
 def finding_sheets(result: TestResult, limit: int) -> list[Sheet]:
@@ -118,7 +136,21 @@ def finding_sheets(result: TestResult, limit: int) -> list[Sheet]:
             for pair in (found.copy_check.closest if found.copy_check else ())
         ]
         counted = "Rows are counted from 0, below the header."
+        sets = [
+            (
+                one.description,
+                number(one.p_value),
+                f"{one.sample}: {', '.join(map(str, one.example_rows))}",
+            )
+            for one in found.sets
+        ]
         sheets += [
+            Sheet(
+                "Sets of rows that differ",
+                ("set", "p-value", "example rows"),
+                sets[:limit],
+                counted,
+            ),
             Sheet(
                 "Categories in one sample only",
                 ("column", "category", "sample", "rows"),

@@ -13,6 +13,8 @@ def upgrade_test_result(stored: bytes) -> bytes:
     too_few = next((w for w in result["warnings"] if w["code"] == "too_few_rows"), None)
     for part in (result, *(result["pairwise"] or ())):
         part |= _verdict(part["reject"], too_few)
+        if effect := part["effect"]:
+            effect["graph_separation"] = effect["separation"]
     return msgspec.json.encode({"verdict": result["verdict"]} | result)
 
 

@@ -1,11 +1,12 @@
 """Rank the columns by their evidence of a difference, with family-wise error control.
 
-Each column's own tests are joined by weighted Bonferroni, and the columns by Holm's method on two
-thirds of alpha. The last third goes to the correlations of all pairs, by Bonferroni. Every test
-is valid whatever the other columns do, so the control is strong.
+Each column's own tests are joined by weighted Bonferroni, and the columns by Holm's method on most
+of alpha. The rest goes to the correlations of all pairs and to the scan's sets on one column, by
+Bonferroni. Every test is valid whatever the other columns do, so the control is strong.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,19 +16,20 @@ from edgecount.base.arrays import Longs
 from edgecount.calibration.multiplicity import holm
 from edgecount.design.columns.derived import Derived
 from edgecount.explain import wording
-from edgecount.explain.category_columns import count_levels, study_levels
-from edgecount.explain.correlations import study_pairs
-from edgecount.explain.numeric_columns import Margins, study_margins
+from edgecount.explain.columns.balance import with_balance
+from edgecount.explain.columns.categories import count_levels, study_levels
+from edgecount.explain.columns.correlations import study_pairs
+from edgecount.explain.columns.numbers import Margins, study_margins
+from edgecount.explain.columns.score_tests import Shuffle, plan_shuffle, two_sided_p
 from edgecount.explain.results import Change, ColumnDifference, LoneCategory
-from edgecount.explain.score_tests import Shuffle, plan_shuffle, two_sided_p
+from edgecount.explain.sets import SetEvidence
 from edgecount.points.pooled import Pooled, Source
 from edgecount.tables.table import Column
 from edgecount.work import Work, spans
 
-_LISTED = 100
 _LISTED_CATEGORIES = 20
 _SCORE_WEIGHTS = np.array([0.55, 0.3, 0.075, 0.075, 0.5])
-_PAIR_SHARE = 1 / 3
+_PAIR_SHARE, _SET_SHARE = 0.3, 0.1
 _FEWEST_ROWS_FOR_PAIRS = 8
 _ALWAYS_PAIRED, _NEVER_PAIRED = 512, 2048
 """Between these widths, pairs are searched if there are more rows than columns."""
@@ -47,7 +49,12 @@ class _Evidence:
 
 
 def rank_columns(
-    pooled: Pooled, samples: list[Longs], alpha: float, work: Work
+    pooled: Pooled,
+    samples: list[Longs],
+    sets: SetEvidence,
+    alpha: float,
+    most: int | None,
+    work: Work,
 ) -> tuple[list[ColumnDifference], int]:
     """The top of the ranking, and how many columns are significant."""
     source = pooled.source
@@ -56,27 +63,30 @@ def rank_columns(
     study = _Study(source, pooled.group_names, samples, plan_shuffle(samples, pooled.units))
     numeric, paired = study.numbers(work)
     own = sorted(numeric + study.categories(), key=_strength)
-    share = 1 - _PAIR_SHARE if paired else 1.0
+    share = 1 - _SET_SHARE - (_PAIR_SHARE if paired else 0)
     adjusted = holm(np.array([evidence.p_value for evidence in own]), share)
     for evidence, p_value in zip(own, adjusted.tolist(), strict=True):
         evidence.p_value = p_value
+    told = {evidence.column for evidence in own if evidence.p_value <= alpha}
+    in_sets = [one for one in _from_sets(sets, alpha) if one.column not in told]
     best: dict[str, _Evidence] = {}
-    for evidence in sorted(own + paired, key=_strength):
+    for evidence in sorted(own + paired + in_sets, key=_strength):
         best.setdefault(source.columns[evidence.column].name, evidence)
-    ranking = [
-        ColumnDifference(
-            source.columns[evidence.column].name,
-            evidence.change,
-            min(evidence.p_value, 1.0),
-            evidence.p_value <= alpha,
-            evidence.describe(),
-            pooled.group_names[evidence.group],
-            evidence.category,
-            evidence.partner,
-        )
-        for evidence in list(best.values())[:_LISTED]
-    ]
+    ranking = [study.difference(evidence, alpha) for evidence in list(best.values())[:most]]
     return ranking, sum(evidence.p_value <= alpha for evidence in best.values())
+
+
+def _from_sets(sets: SetEvidence, alpha: float) -> Iterator[_Evidence]:
+    """What smooth scores miss, such as rounding or a default value."""
+    scan = sets.scanned.scan
+    for number in sets.strongest(alpha * _SET_SHARE, one_column=True):
+        column = int(scan.columns[scan.partition[number], 0])
+        change: Change = "category" if scan.source.columns[column].labels else "shape"
+        p_value, describe = (
+            math.exp(sets.log_p[number]) / _SET_SHARE,
+            partial(sets.describe, number),
+        )
+        yield _Evidence(column, p_value, 0.0, change, sets.richest(number), describe)
 
 
 def _strength(evidence: _Evidence) -> tuple[float, float]:
@@ -88,8 +98,26 @@ class _Study:
         self, source: Source, names: tuple[str, ...], samples: list[Longs], shuffle: Shuffle
     ) -> None:
         self.source, self.shuffle, self.rows = source, shuffle, np.concatenate(samples)
+        self.names = names
         self.sizes = np.diff(shuffle.bounds)
-        self.writer = wording.ColumnWriter(wording.short_names(names), self.sizes.tolist())
+        self.writer = wording.ColumnWriter(names, self.sizes.tolist())
+
+    def difference(self, evidence: _Evidence, alpha: float) -> ColumnDifference:
+        column = self.source.columns[evidence.column]
+        found = ColumnDifference(
+            column.name,
+            evidence.change,
+            min(evidence.p_value, 1.0),
+            evidence.p_value <= alpha,
+            evidence.describe(),
+            self.names[evidence.group],
+            evidence.category,
+            evidence.partner,
+        )
+        if getattr(column, "aspect", None) == "characters":
+            return found
+        cells = self.source.cells(self.rows, np.array([evidence.column]))[0]
+        return with_balance(found, column, cells, self.shuffle.bounds, evidence.group, self.writer)
 
     def categories(self) -> list[_Evidence]:
         found = []

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgecount.base.arrays import Floats, Longs, Singles
-from edgecount.explain.score_tests import Shuffle, test_scores
+from edgecount.explain.columns.score_tests import Shuffle, test_scores
 from edgecount.kernels.jit import kernel
 
 SCORES = 5

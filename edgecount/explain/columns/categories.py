@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgecount.base.arrays import Floats, Longs
-from edgecount.explain.score_tests import Shuffle, test_scores, two_sided_p
+from edgecount.explain.columns.score_tests import Shuffle, test_scores, two_sided_p
 
 _TESTED_LEVELS = 4
 

@@ -1,0 +1,1 @@
+"""Which columns differ, and how."""

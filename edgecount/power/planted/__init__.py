@@ -1,0 +1,1 @@
+"""Power on the caller's own table, with a change planted in it."""

@@ -1,0 +1,100 @@
+"""The rows in which a number does not fit the other columns.
+
+Each number, as a normal score, is regressed on all the other columns. One inverse correlation
+matrix P gives every residual: (P z)_j / P_jj.
+"""
+
+import numpy as np
+from scipy.special import ndtri
+
+from edgecount.base.arrays import Floats, Longs, ratio
+from edgecount.statistics.scan.sets import Family, Lines, Sets
+from edgecount.statistics.scan.tails import UPPER, cut_tails
+from edgecount.work import spans
+
+_FITTED_ROWS = 2048
+_KNOTS = 128
+_MOST_LEVELS = 40
+_RIDGE = 1e-3
+_EXPLAINED = 0.15
+"""Where the others explain less of a column, its residual is little more than the column itself."""
+_ROWS_AT_ONCE = 1 << 14
+
+
+class _Coordinates:
+    """Normal scores of the numbers, and indicators of the commoner labels."""
+
+    def __init__(self, lines: Lines, few: Floats, least: int) -> None:
+        self._maps: list[tuple[Floats, Floats | None]] = []
+        budget = few.shape[1] // 4 - len(few)  # coordinates that the rows can fit
+        for column, cells in zip(lines.columns, few, strict=True):
+            values, counts = np.unique(cells[cells < np.inf], return_counts=True)
+            if column.labels:
+                kept = np.argsort(-counts, stable=True)[1 : 2 + max(min(_MOST_LEVELS, budget), 0)]
+                kept = kept[counts[kept] >= min(least, 3)]
+                self._maps.append((values[kept], None))
+                budget -= len(kept) - 1
+                continue
+            scores = ndtri((np.cumsum(counts) - counts / 2) / max(counts.sum(), 1))
+            knots = np.unique(
+                np.searchsorted(scores, np.linspace(-3.6, 3.6, _KNOTS)).clip(0, len(scores) - 1)
+            )
+            self._maps.append((values[knots], scores[knots]) if len(values) else (np.zeros(1),) * 2)
+        widths = [len(values) if scores is None else 1 for values, scores in self._maps]
+        self.owner: Longs = np.repeat(np.arange(len(widths)), widths)
+
+    def of(self, cells: Floats) -> Floats:
+        parts = [
+            line == values[:, None]
+            if scores is None
+            else np.where(line < np.inf, np.interp(line, values, scores), 0.0)[None]
+            for line, (values, scores) in zip(cells, self._maps, strict=True)
+        ]
+        return np.concatenate(parts, dtype=np.float64)
+
+
+def misfit_sets(lines: Lines, distinct: Longs, least: int) -> list[Sets]:
+    size = lines.cells.shape[1]
+    few = lines.cells[:, :: -(-size // _FITTED_ROWS)]
+    numeric = np.array([not column.labels for column in lines.columns]) & (distinct > 2)
+    if len(few) < 2 or not numeric.any() or 4 * len(few) > few.shape[1]:
+        return []
+    coordinates = _Coordinates(lines, few, least)
+    fitted = coordinates.of(few)
+    mean, factor = fitted.mean(axis=1, keepdims=True), ratio(1.0, fitted.std(axis=1, keepdims=True))
+    standard = (fitted - mean) * factor
+    correlation = standard @ standard.T / few.shape[1]
+    np.fill_diagonal(correlation, 1 + _RIDGE)
+    precision = np.linalg.inv(correlation)
+    unexplained = few.shape[1] / (few.shape[1] - len(fitted)) / np.diag(precision)
+    chance = 4 * np.sqrt(2 * len(fitted)) / few.shape[1]
+    targets = np.flatnonzero(numeric[coordinates.owner] & (1 - unexplained > _EXPLAINED + chance))
+    if not len(targets):
+        return []
+    own, mixes = coordinates.owner[targets], precision[targets] / np.diag(precision)[targets, None]
+    residuals = np.empty((len(targets), size))
+    for begin, end in spans(size, _ROWS_AT_ONCE):
+        if len(few[0]) < size:
+            standard = (coordinates.of(lines.cells[:, begin:end]) - mean) * factor
+        # Rounding keeps equal rows equal, whatever the matrix product does to their last bits.
+        residuals[:, begin:end] = (mixes @ standard).round(6)
+    residuals[np.isinf(lines.cells[own])] = np.inf
+    links = np.where(coordinates.owner == own[:, None], 0, np.abs(mixes * correlation[targets]))
+    by_column = links @ (coordinates.owner[:, None] == np.arange(len(few)))
+    partner = by_column.argmax(axis=1)
+    return [_tails(lines, own, partner, residuals, least, signed) for signed in (True, False)]
+
+
+def _tails(
+    lines: Lines, own: Longs, partner: Longs, residuals: Floats, least: int, signed: bool
+) -> Sets:
+    cells = residuals if signed else np.abs(residuals)
+    tails = cut_tails(cells, np.sort(cells), least, *(() if signed else (UPPER,)))
+
+    def describe(s: int) -> str:
+        line = tails.line[s]
+        how = ("is high for" if tails.upper[s] else "is low for") if signed else "does not fit"
+        rest = " and the other columns" if len(lines.columns) > 2 else ""
+        return f"{lines.name(int(own[line]))} {how} {lines.name(int(partner[line]))}{rest}"
+
+    return tails.as_sets(lines.places[np.column_stack([own, partner])], Family.MISFITS, describe)

@@ -1,0 +1,159 @@
+"""All the sets of some pooled rows."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgecount.base.arrays import Flags, Floats, Indices, Longs, ratio
+from edgecount.kernels.jit import kernel
+from edgecount.points.pooled import Source
+from edgecount.statistics.scan.misfits import misfit_sets
+from edgecount.statistics.scan.roundness import roundness_sets
+from edgecount.statistics.scan.sets import Bins, Family, Lines, Sets
+from edgecount.statistics.scan.tails import column_tails
+from edgecount.statistics.scan.two_columns import corner_sets, rarity_sets
+from edgecount.statistics.scan.values import MANY_VALUES, value_sets
+from edgecount.work import Work, spans
+
+_MOST_COLUMNS, _MOST_CELLS = 2048, 1 << 26
+_RELATED_COLUMNS, _RELATED_CELLS = 64, 1 << 23
+"""Among so many columns, sets that involve several of them are looked for."""
+_FEWEST_COLUMNS = 8
+_WIDE = 100
+"""With more columns, each gets fewer tails."""
+_TASK_CELLS = 1 << 21
+_TELLING = 0.01
+"""A set is worth having if its chance of lying wholly in the smaller sample is below this."""
+
+
+class Scan:
+    """Rows are in `order`. Within each family, every partition has the same weight."""
+
+    def __init__(self, source: Source, order: Indices, smallest_share: float, work: Work) -> None:
+        self.source, self.order = source, order
+        least = max(math.ceil(math.log(_TELLING) / math.log(smallest_share)), 2)
+        self._blocks = _find_sets(source, order.astype(np.int64), least, work)
+        starts = np.cumsum([0, *(len(block.bins) for block in self._blocks)])
+        self.bins: Bins = self._joined("bins")
+        self.columns: Longs = self._joined("columns")
+        self.partition = np.concatenate(
+            [block.partition + start for block, start in zip(self._blocks, starts, strict=False)]
+        )
+        self.low, self.high, self.family = (
+            self._joined(name) for name in ("low", "high", "family")
+        )
+        tops = np.ones(len(self.bins), np.int64)
+        np.maximum.at(tops, self.partition, self.high)
+        self.first_bin: Longs = np.append(0, np.cumsum(tops))
+        """Where each partition's bins begin, when all bins are listed in a row."""
+        _drop_unused(self.bins, tops)
+        self.sizes = self.totals(np.zeros(len(order), np.int64), np.ones(len(order)))[0]
+
+    def _joined(self, name: str) -> NDArray[Any]:
+        return np.concatenate([getattr(block, name) for block in self._blocks])
+
+    def __len__(self) -> int:
+        return len(self.partition)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """They add up to 1 in each family."""
+        cell = self.partition * len(Family) + self.family
+        own = 1 / np.bincount(cell)[cell] if len(self) else np.empty(0)
+        return ratio(own, np.bincount(self.family, own)[self.family])
+
+    @cached_property
+    def on_a_table(self) -> bool:
+        """Whether some values are shared by many rows, as they are not in continuous data."""
+        return bool(np.any(self.family <= Family.VALUES))
+
+    def totals(self, code_of_place: Longs, weights: Floats) -> Floats:
+        """By code and set, the sum of its rows' weights."""
+        running = _running_totals(self.bins, self.first_bin, code_of_place, weights)
+        begin = self.first_bin[self.partition] - 1
+        return np.asarray(running[begin + self.high] - running[begin + self.low]).T
+
+    def members(self, number: int) -> Flags:
+        bins = self.bins[self.partition[number]]
+        return np.asarray((bins >= self.low[number]) & (bins < self.high[number]))
+
+    def describe(self, number: int) -> str:
+        for block in self._blocks:
+            if number < len(block.partition):
+                break
+            number -= len(block.partition)
+        return block.describe(number)
+
+
+def _find_sets(source: Source, rows: Longs, least: int, work: Work) -> list[Sets]:
+    def lines_of(places: Longs) -> tuple[Lines, Floats]:
+        lines = Lines(source.cells(rows, places), [source.columns[j] for j in places], places)
+        return lines, np.sort(lines.cells)
+
+    places = _spread(len(source.columns), min(_MOST_COLUMNS, _MOST_CELLS // len(rows)))
+    related = _spread(len(places), min(_RELATED_COLUMNS, _RELATED_CELLS // len(rows)))
+    wide = len(places) > _WIDE
+    if len(related) == len(places):
+        lines, ordered = lines_of(places)
+        alone, distinct = _on_one_column(lines, ordered, least, wide)
+    else:
+        pieces = spans(len(places), max(_TASK_CELLS // len(rows), 1))
+        found = work.map(
+            lambda span: _on_one_column(*lines_of(places[slice(*span)]), least, wide), pieces
+        )
+        alone = [block for blocks, _ in found for block in blocks]
+        distinct = np.concatenate([counts for _, counts in found])[related]
+        lines, ordered = lines_of(places[related])
+    return [
+        *alone,
+        *misfit_sets(lines, distinct, least),
+        *rarity_sets(lines, ordered, least),
+        *corner_sets(lines, ordered),
+    ]
+
+
+def _spread(count: int, most: int) -> Longs:
+    kept = min(count, max(most, _FEWEST_COLUMNS))
+    return np.arange(kept) * count // max(kept, 1)
+
+
+def _on_one_column(
+    lines: Lines, ordered: Floats, least: int, wide: bool
+) -> tuple[list[Sets], Longs]:
+    values, distinct = value_sets(lines, ordered, least)
+    numeric = np.array([not column.labels for column in lines.columns], np.bool_)
+    written = [
+        column.type == "number" and not hasattr(column, "aspect") for column in lines.columns
+    ]
+    tails = column_tails(
+        lines.take(numeric), ordered if numeric.all() else ordered[numeric], least, wide
+    )
+    rounded = roundness_sets(
+        lines.take(np.array(written, np.bool_) & (distinct >= MANY_VALUES)), least
+    )
+    return [values, tails, rounded], distinct
+
+
+@kernel
+def _drop_unused(bins: Bins, tops: Longs) -> None:
+    for partition in range(len(bins)):
+        line, top = bins[partition], np.uint8(tops[partition])
+        for place in range(len(line)):
+            line[place] *= line[place] < top
+
+
+@kernel
+def _running_totals(bins: Bins, first_bin: Longs, codes: Longs, weights: Floats) -> Floats:
+    """By bin and code: the weight in that bin and in those before it in its partition."""
+    totals = np.zeros((first_bin[-1], codes.max() + 1))
+    for partition in range(len(bins)):
+        own = totals[first_bin[partition] : first_bin[partition + 1]]
+        for place in range(len(codes)):
+            own[bins[partition, place], np.uint64(codes[place])] += weights[place]
+        for k in range(1, len(own)):
+            for code in range(own.shape[1]):
+                own[k, code] += own[k - 1, code]
+    return totals

@@ -1,0 +1,85 @@
+"""The form in which sets of rows are held: runs of bins in partitions of the rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgecount.base.arrays import Floats, Longs
+from edgecount.tables.table import Column, label_of, quoted
+
+Bins = NDArray[np.uint8]
+
+
+class Family(IntEnum):
+    BLANKS = 0
+    CATEGORIES = 1
+    VALUES = 2
+    ROUNDNESS = 3
+    TAILS = 4
+    OUTLIERS = 5
+    MISFITS = 6
+    RARITIES = 7
+    CORNERS = 8
+
+
+@dataclass(frozen=True)
+class Sets:
+    """Set s holds the rows whose bin in `partition[s]` is from `low[s]` to below `high[s]`."""
+
+    bins: Bins
+    """Partitions by rows. Bin 0 is in no set."""
+    columns: Longs
+    """Per partition, its column and a second one, or -1."""
+    partition: Longs
+    """In rising order."""
+    low: Longs
+    high: Longs
+    family: Longs
+    describe: Callable[[int], str]
+    """A clause that is true of a set's rows."""
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Columns as they were given, one per line. Missing cells are infinite."""
+
+    cells: Floats
+    columns: list[Column]
+    places: Longs
+    """Of the lines, among all the compared columns."""
+
+    def take(self, chosen: NDArray[np.bool_] | Longs) -> "Lines":
+        places = np.arange(len(self.columns))[chosen]
+        cells = self.cells if len(places) == len(self.columns) else self.cells[places]
+        return Lines(cells, [self.columns[j] for j in places], self.places[places])
+
+    def name(self, line: int) -> str:
+        return name_of(self.columns[line])
+
+    def show(self, line: int, value: float) -> str:
+        column = self.columns[line]
+        if column.labels:
+            return quoted(label_of(column, value))
+        return label_of(column, value) if column.type == "date" else f"{value:.12g}"
+
+    def show_cut(self, line: int, inside: float, outside: float) -> str:
+        """The shortest number that parts the same rows as `inside`, the value next to `outside`."""
+        if self.columns[line].type == "date":
+            return self.show(line, inside)
+        for digits in range(3, 17):
+            for near in (inside, inside / 2 + outside / 2):
+                cut = float(f"{near:.{digits}g}")
+                if cut != outside and min(inside, outside) <= cut <= max(inside, outside):
+                    return f"{cut:.16g}"
+        return repr(float(inside))
+
+    def alone(self) -> Longs:
+        return np.column_stack([self.places, np.full(len(self.places), -1)])
+
+
+def name_of(column: Column) -> str:
+    prefix = {"length": "the length of ", "characters": "a score of the characters in "}
+    return prefix.get(getattr(column, "aspect", ""), "") + quoted(column.name)
