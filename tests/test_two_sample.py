@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import stats
 from scipy.spatial.distance import cdist
 
 from edgecount import Cancelled, InvalidInput, two_sample_test
@@ -12,6 +11,7 @@ from edgecount.statistics.edge.edge_test import EdgeTest
 from edgecount.statistics.edge.formulas import MAX
 from edgecount.work import Work
 from tests.statistics.naive import graph_of, messy_points
+from tests.support.level import MOST_ALARMS, RUNS
 
 
 class Shelf(dict):
@@ -110,10 +110,10 @@ NULLS = {
 @pytest.mark.parametrize("case", NULLS)
 def test_false_alarms_stay_at_alpha(case):
     draw, n1, options = NULLS[case]
-    rng, runs = np.random.default_rng(0), 300
-    pooled = (draw(rng) for _ in range(runs))
+    rng = np.random.default_rng(0)
+    pooled = (draw(rng) for _ in range(RUNS))
     alarms = sum(two_sample_test(z[:n1], z[n1:], explain=False, **options).reject for z in pooled)
-    assert alarms <= stats.binom.ppf(0.995, runs, 0.05)
+    assert alarms <= MOST_ALARMS
 
 
 def test_auto_uses_the_normal_law_only_where_it_is_safe_and_saves_time():

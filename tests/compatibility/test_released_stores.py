@@ -137,6 +137,7 @@ def test_a_finished_job_gives_its_result_and_its_exports(upgraded, release, name
     stored = stored_result(release, job["id"])
     assert (reply["status"], known_part(reply["result"], stored)) == ("succeeded", stored)
     if job["kind"] == "test":
+        assert (reply["result"]["verdict"] == "different") == stored["reject"]
         marks = {"report": f"{stored['p_value']:.3g}"}
     else:
         marks = {"report": "data:image/svg+xml", "csv": "power", "plot": "<svg"}

@@ -6,15 +6,14 @@ from scipy.stats import binom
 
 from edgecount import InvalidInput, two_sample_test
 from tests.cases.nulls import CASES, related, series, subjects, with_ids
+from tests.support.level import MOST_ALARMS, RUNS
 
-RUNS = 150
 
-
-def false_alarms(case, **options):
+def false_alarms(case, runs, **options):
     random, draw = np.random.default_rng(0), CASES[case]
-    pairs = ((draw(random, 0), draw(random, 1)) for _ in range(RUNS))
+    pairs = ((draw(random, 0), draw(random, 1)) for _ in range(runs))
     options |= {"permutations": 255, "explain": False, "threads": 1}
-    return sum(two_sample_test(x, y, **options).reject for x, y in pairs)
+    return sum(two_sample_test(x, y, **options).verdict == "different" for x, y in pairs)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +27,8 @@ def false_alarms(case, **options):
     ],
 )
 def test_dependent_rows_hold_the_level_unless_declared_independent(case):
-    assert false_alarms(case) <= binom.ppf(0.999, RUNS, 0.05) < false_alarms(case, block_size=1)
+    assert false_alarms(case, RUNS) <= MOST_ALARMS
+    assert false_alarms(case, 60, block_size=1) > binom.ppf(0.995, 60, 0.05)
 
 
 ORDERS = {

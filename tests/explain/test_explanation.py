@@ -13,6 +13,7 @@ from edgecount.explain.columns import score_tests
 from edgecount.explain.columns.correlations import study_pairs
 from edgecount.explain.columns.numbers import study_margins
 from tests.cases.nulls import messy, with_ids
+from tests.support.level import MOST_ALARMS, RUNS
 
 
 def normal(seed, n1=300, n2=200, width=6):
@@ -114,10 +115,10 @@ def beside_a_shift(random):
     ],
 )
 def test_unchanged_columns_are_flagged_no_more_often_than_alpha(draw):
-    random, runs = np.random.default_rng(4), 150
-    rankings = (explained(*draw(random), k=2, permutations=19).columns for _ in range(runs))
+    random = np.random.default_rng(4)
+    rankings = (explained(*draw(random), k=2, permutations=19).columns for _ in range(RUNS))
     errors = sum(any(c.significant and c.name != "0" for c in ranking) for ranking in rankings)
-    assert errors <= stats.binom.ppf(0.99, runs, 0.05)
+    assert errors <= MOST_ALARMS
 
 
 def with_cluster(seed):
