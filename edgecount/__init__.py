@@ -12,6 +12,7 @@ from edgecount.version import __version__
 if TYPE_CHECKING:
     from edgecount.graphs.api import knn_graph, mst_graph
     from edgecount.power.api import predict_power, simulate
+    from edgecount.tables.options import ReadOptions
     from edgecount.tables.read.files import read_table
     from edgecount.two_sample import two_sample_test
 
@@ -19,6 +20,7 @@ __all__ = [
     "Cancelled",
     "EdgecountError",
     "InvalidInput",
+    "ReadOptions",
     "__version__",
     "knn_graph",
     "mst_graph",
@@ -29,6 +31,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "ReadOptions": "tables.options",
     "knn_graph": "graphs.api",
     "mst_graph": "graphs.api",
     "predict_power": "power.api",

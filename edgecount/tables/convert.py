@@ -22,20 +22,36 @@ def as_table(sample: Any, name: str) -> Table:
     """A matrix, flat list, list of records, mapping of columns or data frame as a `Table`."""
     if isinstance(sample, Table):
         return sample
-    library = type(sample).__module__.partition(".")[0]
-    records = isinstance(sample, list | tuple) and sample and isinstance(sample[0], Mapping)
-    frame = library in ("pandas", "polars", "pyarrow") or hasattr(sample, "columns")
-    fields = isinstance(sample, np.ndarray) and sample.dtype.names
-    if records or frame or fields or isinstance(sample, Mapping):
+    if _is_frame(sample):
         from edgecount.tables.frames import frame_table  # polars takes 0.2 s to import
 
         return frame_table(sample, name)
-    return Table(as_matrix(sample, name))
+    cells = _as_cells(sample, name)
+    _refuse(np.isnan, cells, name, "NaN; for missing cells, send a table or records")
+    return Table(cells)
+
+
+def _is_frame(sample: Any) -> bool:
+    if isinstance(sample, np.ndarray):
+        typed = bool(sample.dtype.names) or sample.dtype.kind in "mM"
+        return sample.ndim in (1, 2) and (typed or np.ma.is_masked(sample))
+    if isinstance(sample, list | tuple):
+        return bool(sample) and isinstance(sample[0], Mapping)
+    library = type(sample).__module__.partition(".")[0]
+    known = library in ("pandas", "polars", "pyarrow")
+    return known or isinstance(sample, Mapping) or hasattr(sample, "columns")
 
 
 def as_matrix(sample: Any, name: str) -> Cells:
     """A finite, two-dimensional float array. It is a copy only where it has to be."""
-    if isinstance(sample, np.ma.MaskedArray):
+    cells = _as_cells(sample, name)
+    _refuse(np.isnan, cells, name, "NaN or masked; give finite numbers only")
+    _refuse(np.isinf, cells, name, "infinite; give finite numbers only")
+    return cells
+
+
+def _as_cells(sample: Any, name: str) -> Cells:
+    if np.ma.is_masked(sample):
         sample = np.ma.filled(sample.astype(np.float64), np.nan)
     try:
         array = np.asarray(sample)
@@ -54,11 +70,9 @@ def as_matrix(sample: Any, name: str) -> Cells:
         raise InvalidInput(f"{name} has no columns; each row needs at least one number")
     single = matrix.dtype.kind == "f" and matrix.itemsize <= 4
     try:
-        cells = np.asarray(matrix, np.float32) if single else np.asarray(matrix, np.float64)
+        return np.asarray(matrix, np.float32) if single else np.asarray(matrix, np.float64)
     except (OverflowError, ValueError):
         raise InvalidInput(f"{name} holds a number that does not fit in float64") from None
-    _check_finite(cells, name)
-    return cells
 
 
 def check_rows(name: str, rows: int) -> None:
@@ -118,16 +132,12 @@ def _place(name: str, row: Any, column: Any) -> str:
     return f"{name}: row {row}, column {column} (counting from 0)"
 
 
-def _check_finite(cells: Cells, name: str) -> None:
+def _refuse(flawed: np.ufunc, cells: Cells, name: str, what: str) -> None:
     for begin, end in spans(len(cells), max(1, _CELLS_AT_ONCE // cells.shape[1])):
-        finite = np.isfinite(cells[begin:end])
-        if not finite.all():
-            row, column = np.argwhere(~finite)[0] + (begin, 0)
-            what = "NaN" if np.isnan(cells[row, column]) else "infinite"
-            raise InvalidInput(
-                f"{_place(name, row, column)} is {what}; a matrix holds finite numbers only. "
-                "For missing cells, send a table or records"
-            )
+        flaws = flawed(cells[begin:end])
+        if flaws.any():
+            row, column = np.argwhere(flaws)[0] + (begin, 0)
+            raise InvalidInput(f"{_place(name, row, column)} is {what}")
 
 
 def _first_flaw(rows: Any, name: str) -> str | None:

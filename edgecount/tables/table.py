@@ -14,6 +14,8 @@ from edgecount.base.errors import InvalidInput
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 50_000
 MAX_CELLS = 1_000_000_000
+MAX_TEXT = 1000
+"""Characters in a column's name, and in a label as it is kept."""
 MAX_GROUPS = 50
 MIN_ROWS = 2
 
@@ -30,7 +32,7 @@ class Column:
     single: bool = False
     """True if the source held float32."""
     problem: str | None = None
-    """Why this text is neither clearly numbers nor clearly categories. Using it is an error."""
+    """Why the column can serve only as labels, and a remedy. Comparing it unasked is an error."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class ColumnDescription:
     type: ColumnType
     missing: int
     categories: int | None
+    problem: str | None = None
+    """Why a test refuses this column, unless it is listed in `categorical` or `exclude`."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +58,12 @@ class TableDescription:
 @dataclass(frozen=True)
 class Table:
     values: Cells
-    """Rows by columns. NaN is missing, a category is its code and a date is in Unix seconds."""
+    """Rows by columns. NaN is missing, a category is its code and a date is in Unix seconds.
+
+    A number may be infinite.
+    """
     header: tuple[Column, ...] | None = None
-    """None for a plain matrix, which is finite and whose columns are matched by position."""
+    """None for a plain matrix, which has no NaN and whose columns are matched by position."""
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -74,6 +81,7 @@ class Table:
                 column.type,
                 int(np.count_nonzero(np.isnan(self.values[:, j]))) if self.header else 0,
                 len(column.labels) if column.type == "category" else None,
+                column.problem,
             )
             for j, column in enumerate(self.columns)
         ]

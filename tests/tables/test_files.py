@@ -1,6 +1,6 @@
 """A file as people save it reads like the clean one, or the message names the remedy."""
 
-import io
+import json
 import re
 
 import numpy as np
@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from edgecount import InvalidInput, read_table
-from edgecount.tables.options import ReadOptions
+from edgecount import InvalidInput
 from edgecount.tables.storage import dump_table, load_table
+from tests.support.tables import assert_same, cells, saved
 
 CLEAN = """\
 site,length,mass,adult,laid
@@ -23,29 +23,8 @@ LINES = CLEAN.splitlines(keepends=True)
 FRAME = pl.read_csv(CLEAN.encode(), try_parse_dates=True)
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "upload [1]"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, ReadOptions(**options))
-
-    return read
-
-
-def assert_same(table, expected):
-    assert table.header == expected.header
-    np.testing.assert_array_equal(table.values, expected.values)
-
-
 def dates(pattern):
     return re.sub(r"(\d{4})-(\d\d)-(\d\d)", pattern, CLEAN)
-
-
-def saved(write):
-    file = io.BytesIO()
-    write(file)
-    return file.getvalue()
 
 
 def workbook(file, sheets=("data",)):
@@ -94,6 +73,20 @@ VARIANTS = {
     "arrow": saved(FRAME.write_ipc),
     "arrow stream": saved(FRAME.write_ipc_stream),
     "xlsx": saved(workbook),
+    "Excel's Unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "a Windows code page": GERMAN.replace("\n", "\r\n").encode("cp1252"),
+    "no-break spaces": CLEAN.replace("north,41", "north\u00a0,41"),
+    "full-width digits": CLEAN.replace("950", "\uff19\uff15\uff10"),
+    "asctime": FRAME.with_columns(pl.col("laid").dt.strftime("%a %b %d 00:00:00 %Y")).write_csv(),
+    "mail dates": FRAME.with_columns(
+        pl.col("laid").dt.strftime("%a, %d %b %Y 01:00:00 +0100")
+    ).write_csv(),
+    "JSON records": json.dumps(json.loads(FRAME.write_json()), indent=2),
+    "JSON records in an object": '{"count": 4, "results": ' + FRAME.write_json() + "}",
+    "JSON columns": json.dumps(FRAME.to_dict(as_series=False), default=str),
+    "pandas' split JSON": json.dumps({"columns": FRAME.columns, "data": FRAME.rows()}, default=str),
+    "JSON Lines with NaN": FRAME.write_ndjson().replace("null", "NaN"),
+    "JSON Lines from PowerShell": FRAME.write_ndjson().replace("\n", "\r\n").encode("utf-16"),
 }
 
 
@@ -116,17 +109,81 @@ def test_a_variant_reads_like_the_clean_file(variant, read):
         ("a;b\n1.234;1\n5.678;2\n", "decimal", ",", [1234, 5678]),
         ("a,b\n01/02/1970,1\n02/01/1970,2\n", "date_order", "mdy", [86400, 31 * 86400]),
         ("a,b\n1,1\n2,1\nlost,2\n", "missing", ["lost"], [1, 2, np.nan]),
-        ("a,b\n1,1\n2,1\n2b,2\n", "text", ["A"], [0, 1, 2]),
-        ("a,é\n1,1\n2,2\n".encode("cp1252"), "encoding", "cp1252", [1, 2]),
-        ("a\tb\n1\t1\n2\t2\n".encode("utf-16"), "encoding", "utf-16", [1, 2]),
-        (saved(lambda file: workbook(file, ("a", "b"))), "sheet", "b", [0, 1, 2, 0]),
+        ("a,b\n25:10,1\n03:45,2\n", "clock", "m:ss", [1510, 225]),
+        ("a,b\n12:07,1\n1:02:10,2\n", "clock", "h:mm", [43620, 3730]),
     ],
     ids=lambda value: value if str(value).isidentifier() else "",
 )
 def test_an_ambiguity_names_the_option_that_settles_it(content, option, value, expected, read):
-    with pytest.raises(InvalidInput, match=f"option {option}"):
-        read(content)
+    doubtful = read(content)
+    assert f"option {option}" in doubtful.describe().columns[0].problem
+    assert doubtful.columns[1].problem is None
     np.testing.assert_array_equal(read(content, **{option: value}).values[:, 0], expected)
+
+
+def test_one_of_several_sheets_must_be_chosen(read):
+    content = saved(lambda file: workbook(file, ("a", "b")))
+    with pytest.raises(InvalidInput, match="option sheet"):
+        read(content)
+    assert_same(read(content, sheet="b"), read(CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("cp1252", ["Köln", "São Paulo", "Besançon"]),
+        ("cp1251", ["Москва", "Казань", "Пермь"]),
+        ("cp932", ["東京", "さいたま", "大阪"]),
+    ],
+)
+def test_a_code_page_is_read_and_named_however_late_it_shows(encoding, labels, read):
+    text = "a,b\n" + "plain,1\n" * 40_000 + "".join(f"{label},2\n" for label in labels)
+    table = read(text.encode(encoding))
+    assert cells(table)[-3:] == labels
+    assert encoding[2:] in table.notes[0]
+    assert cells(read("a,b\nŁódź,1\n".encode("cp1250"), encoding="cp1250")) == ["Łódź"]
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("    a       b\n  1.500 -20.250\n300.000   4.000\n", {}),
+        ("    a       b\n  1.500 -20.250\n300.000   4.000\n", {"delimiter": " "}),
+        ("a b\n1.5 -20.25\n300 4\n", {}),
+        ("a   b  \r\n1,5 -20,25  \r\n300,0 4,0\r\n\r\n", {}),
+        ("# made by a logger\n# a b\n1.5 -20.25\n300.0 4.0\n", {}),
+        ("Run 7\n\n  a  \t b\n  1.5  -20.25\n  300.0    4\n", {}),
+    ],
+)
+def test_aligned_text(content, options, read):
+    table = read(content, **options)
+    assert [column.name for column in table.columns] == ["a", "b"]
+    np.testing.assert_array_equal(table.values, [[1.5, -20.25], [300, 4]])
+
+
+def test_spaces_within_cells_and_empty_cells_of_spaced_text(read):
+    wide = read("home town   mean age\nNew York        41.5\nOslo            38.0\n")
+    assert (wide.columns[1].name, cells(wide)) == ("mean age", ["New York", "Oslo"])
+    quoted = read('18.0   8\t"ford torino"\n15.0   6\t"amc rebel sst"\n')
+    assert (cells(quoted, 1), cells(quoted, 2)) == ([8, 6], ["ford torino", "amc rebel sst"])
+    assert cells(read("a b c\n1  3\n4 5 6\n", delimiter=" "), 1) == [None, 5]
+    assert cells(read("title\nRocky 2\nAlien 3\n")) == ["Rocky 2", "Alien 3"]
+
+
+def test_a_file_of_labels_loses_no_row(read):
+    assert cells(read("red,a\nblue,a\nred,b\nred,a\n")) == ["red", "blue", "red", "red"]
+    assert cells(read("colour,grade\nblue,a\nred,b\n")) == ["blue", "red"]
+    assert len(read("4 Jan 2021\n5 Feb 2021\n")) == 2
+    for doubtful in ("red,a\nblue,b\nred,a\n", "ann,a\nbob,b\ncy,a\n", "red\nblue\nred\n"):
+        with pytest.raises(InvalidInput, match="option header"):
+            read(doubtful)
+        assert len(read(doubtful, header=False)) == 3
+
+
+def test_repeated_names_are_told_apart(read):
+    table = read("a,b,a,a.1\n1,2,3,4\n")
+    assert [column.name for column in table.columns] == ["a", "b", "a.2", "a.1"]
+    assert "'a.2'" in table.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -142,7 +199,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(content, option, value, e
         ('a\n1\n""\n\nNA\n2\n', ["a"], [[1], [np.nan], [np.nan], [2]]),
         ("Two columns\na,b\n1,2\nNA,NA\n\n3,4\n", ["a", "b"], [[1, 2], [np.nan] * 2, [3, 4]]),
         ("a,b\n12.5%,(3)\n7%,4\n", ["a", "b"], [[0.125, -3], [0.07, 4]]),
-        ("a,b\n1e-3,00:01:30\n2E2,01:00\n", ["a", "b"], [[0.001, 90], [200, 3600]]),
+        ("a,b\n1e-3,00:01:30\n2E2,01:00:00\n", ["a", "b"], [[0.001, 90], [200, 3600]]),
     ],
 )
 def test_small_layouts(content, names, values, read):
@@ -160,11 +217,11 @@ def test_an_odd_cell_far_down_is_read_like_one_at_the_top(late, value, read):
 
 def test_numbers_are_never_silently_categories(read):
     long = "a,b\n" + "".join(f"{i / 7},1\n" for i in range(12_000))
-    with pytest.raises(InvalidInput, match=r"'a'.* row 12000") as refusal:
-        read(long + "secret,1\n")
-    assert "secret" not in str(refusal.value)
-    with pytest.raises(InvalidInput, match="units"):
-        read("a,b\n" + "".join(f"{i} {'kg' if i % 2 else 'g'},1\n" for i in range(20)))
+    problem = read(long + "secret,1\n").columns[0].problem
+    assert "row 12000" in problem and "secret" not in problem
+    units = read("a,b\n" + "".join(f"{i} {'kg' if i % 2 else 'g'},1\n" for i in range(20)))
+    assert "units" in units.columns[0].problem
+    assert read("a,b\n1,1\n2,1\n2b,2\n", text=["A"]).columns[0].problem is None
     assert read("a,b\n" + "".join(f"{i} kg,1\n" for i in range(20))).values[7, 0] == 7
     assert "mostly text" in read("a,b\nlow,1\nhigh,2\n3,3\n").notes[0]
 
@@ -197,9 +254,14 @@ def test_npy_keeps_float32_and_takes_nan_as_missing(read):
             + "\n1" * 200_000,
             "cells; the limit",
         ),
-        ("a,b,a\n1,2,3\n", "more than one column named 'a'"),
-        ('[{"a": 1}]', "JSON"),
-        (bytes(range(256)), "not UTF-8"),
+        ("  1.0  2.0  3.0\n  4.0       6.0\n  7.0  8.0  9.0\n  1.0  2.0  3.0\n", "row 1 .* fewer"),
+        ("a b\n" + "1.5 2.5\n" * 300 + "3.5\n1.5 2.5\n", "row 300 .* fewer"),
+        ("x" * 1001 + ",b\n1,2\n", "limit is 1,000"),
+        ('{"a": 1}\n{"a": 2}\n{"a": 3,}\n', "JSON is not valid.* line 3"),
+        ('{"a": {"0": 1}}', "not a table"),
+        ("<html><table></table></html>", "HTML"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "old .xls"),
+        (bytes(range(256)), "is not .* text"),
         (saved(lambda file: np.save(file, np.array([{}, {}]))), "pickled"),
         (saved(lambda file: np.save(file, np.ones((9, 9))))[:200], "damaged"),
         *[(VARIANTS[kind][:300], "damaged") for kind in ("parquet", "arrow", "xlsx")],

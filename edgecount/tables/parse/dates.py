@@ -1,4 +1,4 @@
-"""Dates and times written as text, as Unix seconds. A time with no zone is taken as UTC."""
+"""Dates written as text, as Unix seconds. A time with no zone is taken as UTC."""
 
 import re
 from typing import Literal
@@ -7,79 +7,87 @@ import polars as pl
 
 DateOrder = Literal["dmy", "mdy"]
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]? "
 _CLOCK = (
-    r"(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?\s*(?<half>[ap]m)?"
-    r"\s*(?:z|utc|gmt)?(?:(?<zone>[+-]\d\d):?(?<zone_minute>\d\d)?)?"
+    r"(?:t|,? |^)(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)?) ?(?:z|utc|gmt)?"
+    r"([+-]\d\d(?::?\d\d)?\b)?"
 )
-_YEAR = r"(?<year>\d{4}|\d\d)"
-_DAY = r"(?<day>\d\d?)(?:st|nd|rd|th)?"
-_UNAMBIGUOUS = [
-    r"(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)",
-    rf"{_DAY}[-/. ]*(?<month>{_MONTH})[-/., ]*{_YEAR}",
-    rf"(?<month>{_MONTH})[-/. ]*{_DAY}[-/, ]+{_YEAR}",
-]
-_ORDERED = {
-    "dmy": rf"{_DAY}[-/.](?<month>\d\d?)[-/.]{_YEAR}",
-    "mdy": rf"(?<month>\d\d?)[-/]{_DAY}[-/]{_YEAR}",
+# The parser takes "24" for a year of four digits, so each format states the shape that it is for.
+_CALENDARS = {
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?": "%Y %m %d",
+    r"\d{4}[-/]\d\d": "%Y %m",
+    r"\d\d?/\d{4}": "%m %Y",
+    rf"\d{{4}}\W*{_MONTH}\W*\d\d?": "%Y %B %d",
+    rf"\d\d?\W*{_MONTH}\W*\d{{4}}": "%d %B %Y",
+    rf"\d\d?\W*{_MONTH}\W*\d\d": "%d %B %y",
+    rf"{_MONTH}\W*\d\d?\W+\d{{4}}": "%B %d %Y",
+    rf"{_MONTH}\W*\d\d?\W+\d\d": "%B %d %y",
+    rf"{_MONTH}\W+\d{{4}}": "%B %Y",
 }
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_ORDERED = {
+    "dmy": {r"\d\d?[-/.]\d\d?[-/.]\d{4}": "%d %m %Y", r"\d\d?[-/.]\d\d?[-/.]\d\d": "%d %m %y"},
+    "mdy": {r"\d\d?[-/]\d\d?[-/]\d{4}": "%m %d %Y", r"\d\d?[-/]\d\d?[-/]\d\d": "%m %d %y"},
+}
+_CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p")
 _PROBE = 200
+
+
+def may_hold_dates(text: pl.Series) -> bool:
+    probe = text.drop_nulls().head(_PROBE)
+    if probe.str.contains(r"^\d{4}[-/]\d\d$").all():  # 2010-11 and 2011-12 are seasons
+        following = (probe.str.head(4).cast(pl.Int32, strict=False) + 1) % 100
+        return not (following == probe.str.tail(2).cast(pl.Int32, strict=False)).all()
+    return bool(probe.str.contains(rf"(?i)\d[-/.]\d\d?[-/.]\d|\d/\d{{4}}|{_MONTH}\W*\d").any())
 
 
 def read_dates(text: pl.Series, order: DateOrder) -> pl.Series:
     """Seconds for each cell, or null. `order` settles dates such as 01/02/2024."""
-    lower = text.str.to_lowercase()
-    seconds = pl.repeat(None, len(text), dtype=pl.Float64, eager=True)
-    for calendar in (*_UNAMBIGUOUS, _ORDERED[order]):
-        pattern = rf"^{_WEEKDAY}{calendar}(?:(?:t|,?\s+){_CLOCK})?$"
-        if lower.str.contains(pattern).any():
-            parts = lower.str.extract_groups(pattern).struct.unnest()
-            seconds = seconds.fill_null(parts.select(_midnight() + _clock()).to_series())
-        if seconds.null_count() == text.null_count():
-            break
+    lower = text.str.to_lowercase().str.replace(_WEEKDAY, "")
+    days = lower.str.replace(_CLOCK, " ").str.replace(r"(\d)(?:st|nd|rd|th)\b", "$1")
+    moments = _per_value(days.str.strip_chars(), order)
+    if lower.str.contains(":", literal=True).any():
+        clock, zone = lower.str.extract_groups(_CLOCK).struct.unnest()
+        moments += read_clock_times(clock.fill_null("0:00"), zone)
+    return moments
+
+
+def read_clock_times(clock: pl.Series, zone: pl.Series | None = None) -> pl.Series:
+    """Seconds since midnight for cells such as 2:30 pm, or null."""
+    offset = "+00" if zone is None else zone.fill_null("+00")
+    full = "1970-01-01 " + clock.str.strip_chars().str.replace(",", ".", literal=True) + offset
+    seconds = pl.repeat(None, len(clock), dtype=pl.Float64, eager=True)
+    for form in _CLOCKS:
+        if seconds.null_count() > clock.null_count():
+            seconds = seconds.fill_null(_seconds(full, f"%Y-%m-%d {form}%#z"))
     return seconds
 
 
 def read_timestamps(text: pl.Series) -> pl.Series | None:
     """A quick way for a column that is all ISO 8601 with a time of day, as logs are."""
-    if not re.fullmatch(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.:+Z-]*", text[0] or ""):
+    first = text.drop_nulls().first()
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.:+Z-]*", str(first)):
         return None
     try:
-        moments = text.str.to_datetime(time_unit="us", time_zone="UTC", cache=False)
+        seconds = _seconds(text, None)
     except pl.exceptions.PolarsError:
         return None
-    return pl.Series(moments.dt.epoch("us").to_numpy() / 1e6)
+    return seconds if seconds.null_count() == text.null_count() else None
 
 
-def read_clock_times(text: pl.Series) -> pl.Series:
-    """Seconds since midnight for cells such as 14:30, or null."""
-    parts = text.str.to_lowercase().str.extract_groups(f"^{_CLOCK}$").struct.unnest()
-    return parts.select(pl.when(pl.col("hour").is_not_null()).then(_clock())).to_series()
+def _per_value(days: pl.Series, order: DateOrder) -> pl.Series:
+    """Midnight of each day. Many rows share a day, so each is parsed once."""
+    distinct = days.unique()
+    words = distinct.str.replace_all(r"\W+", " ").str.replace(r"sept\b", "sep")
+    seconds = pl.repeat(None, len(distinct), dtype=pl.Float64, eager=True)
+    for shape, form in (_CALENDARS | _ORDERED[order]).items():
+        fits = distinct.str.contains(f"^{shape}$").fill_null(False)
+        if fits.any():
+            cells = words.set(~fits, None) + ("" if "%d" in form else " 1")
+            seconds = seconds.fill_null(_seconds(cells, form if "%d" in form else f"{form} %d"))
+    return days.replace_strict(distinct, seconds, return_dtype=pl.Float64)
 
 
-def may_hold_dates(text: pl.Series) -> bool:
-    probe = text.drop_nulls().head(_PROBE)
-    return bool(probe.str.contains(rf"(?i)\d[-/.]\d\d?[-/.]\d|{_MONTH}[-/., ]*\d").any())
-
-
-def _number(name: str) -> pl.Expr:
-    return pl.col(name).str.replace(",", ".").cast(pl.Float64).fill_null(0.0)
-
-
-def _midnight() -> pl.Expr:
-    year = pl.col("year").cast(pl.Int32)
-    year = year + pl.when(year < 69).then(2000).when(year < 100).then(1900).otherwise(0)
-    numbers = {name: str(number) for number, name in enumerate(_MONTHS, 1)}
-    month = pl.col("month").str.head(3).replace(numbers)
-    date = pl.format("{}-{}-{}", year, month, "day").str.to_date("%Y-%m-%d", strict=False)
-    return date.cast(pl.Float64) * 86400.0
-
-
-def _clock() -> pl.Expr:
-    hour, half = _number("hour"), pl.col("half")
-    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
-    west = pl.col("zone").str.starts_with("-").fill_null(False)
-    zone = _number("zone") * 60 + _number("zone_minute") * (1 - 2 * west.cast(pl.Int32))
-    return (hour * 60 + _number("minute") - zone) * 60 + _number("second")
+def _seconds(text: pl.Series, form: str | None) -> pl.Series:
+    moments = text.str.to_datetime(form, time_unit="us", time_zone="UTC", strict=False, cache=False)
+    return pl.Series(moments.dt.epoch("us").to_numpy() / 1e6, nan_to_null=True)

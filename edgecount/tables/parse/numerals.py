@@ -9,6 +9,9 @@ Mark = Literal[".", ","]
 
 _CURRENCY = "[$€£¥₹]"
 _GAP = "[ \u00a0\u202f\u2009'\u2019]"
+_INFINITY = r"(?i)^[+-]?inf(inity)?$"
+_LOOKALIKES = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-%"}  # full-width
+_LOOKALIKES |= {"\u2212": "-", "\u2013": "-", "∞": "inf"}
 
 
 def _pattern(mark: Mark) -> str:
@@ -20,7 +23,7 @@ def _pattern(mark: Mark) -> str:
 def read_numbers(text: pl.Series, mark: Mark) -> pl.Series:
     """The value of each cell under this decimal mark, or null."""
     bare = (
-        text.str.replace_all("[\u2212\u2013]", "-")
+        text.str.replace_many(_LOOKALIKES)
         .str.replace(r"^\((.*)\)$", "-$1")
         .str.replace(rf"^'|{_CURRENCY}\s*|\s*{_CURRENCY}$", "")
         .str.replace(r"^([\d.,]+)-$", "-$1")
@@ -31,16 +34,16 @@ def read_numbers(text: pl.Series, mark: Mark) -> pl.Series:
     digits = digits.str.replace(",", ".", literal=True)
     # Shifting the exponent, unlike dividing by 100, gives the same float as the plain spelling.
     shifted = pl.when(percent).then(digits + "e-2").otherwise(digits)
-    value = pl.when(bare.str.contains(_pattern(mark))).then(shifted.cast(pl.Float64, strict=False))
-    return pl.select(value).to_series()
+    valid = bare.str.contains(f"{_pattern(mark)}|{_INFINITY}")
+    return pl.select(pl.when(valid).then(shifted.cast(pl.Float64, strict=False))).to_series()
 
 
-def decimal_marks(cells: Iterable[str]) -> set[Mark]:
-    """The marks for which some cell is a number under that mark alone."""
+def decimal_mark(cells: Iterable[str]) -> Mark | None:
+    """The mark under which alone some cell is a number, unless the other has such a cell too."""
     text = pl.Series(list(cells), dtype=pl.String).str.strip_chars()
     with_comma = text.str.contains(",", literal=True)
-    if not with_comma.any() and text.str.contains(r"^[+-]?(0|\d{4,})\.\d+$|\.\d\d?$").any():
-        return {"."}
+    if not with_comma.any() and text.str.contains(r"^[+-]?((0|\d{4,})\.\d+|\d*\.\d\d?)$").any():
+        return "."
     point, comma = read_numbers(text, ".").is_null(), read_numbers(text, ",").is_null()
-    evidence: dict[Mark, pl.Series] = {".": comma & ~point, ",": point & ~comma}
-    return {mark for mark, found in evidence.items() if found.any()}
+    only_point, only_comma = (comma & ~point).any(), (point & ~comma).any()
+    return None if only_point == only_comma else "." if only_point else ","

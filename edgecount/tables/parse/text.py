@@ -1,46 +1,26 @@
 """Work out what a column of text holds. Numbers are never taken for categories in silence."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from edgecount.base.arrays import Floats
-from edgecount.tables.options import ReadOptions
-from edgecount.tables.parse.dates import (
-    may_hold_dates,
-    read_clock_times,
-    read_dates,
-    read_timestamps,
-)
-from edgecount.tables.parse.numerals import Mark, read_numbers
-from edgecount.tables.table import Column, ColumnType, quoted
+from edgecount.tables.parse.dates import may_hold_dates, read_dates, read_timestamps
+from edgecount.tables.parse.dialect import Dialect
+from edgecount.tables.parse.durations import clock_of, read_durations
+from edgecount.tables.parse.labels import MISSING, as_categories, missing_labels, spelled_as, tidied
+from edgecount.tables.parse.numerals import read_numbers
+from edgecount.tables.raw import RawColumn
+from edgecount.tables.table import Column, quoted
 
-MISSING = frozenset(
-    [
-        *["", "na", "n/a", "n.a.", "nan", "-nan", "nat", "<na>", "null", "(null)", "none", "nil"],
-        *["missing", "(blank)", "\\n", ".", "..", "?", "-", "--", "---", "\u2013", "\u2014"],
-        *["#n/a", "#na", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?"],
-    ]
-)
-_BOOLEANS = ({"false", "true"}, {"no", "yes"})
+_BOOLEANS = (("false", "true"), ("no", "yes"))
+_NUMERAL = r"(?i)^\W*(\d[\d\W]*(e[+-]?\d+)?|inf(inity)?|∞)$"
 _MEASURE = r"^[<>~≤≥]?\s*[+-]?[\d.,]*\d\s*[\p{L}°/²³]{0,6}$"
-_CODE = re.compile(r"\d|^(?:([a-z])\1)+$", re.IGNORECASE)
-_LONG = 10_000
+_PROBE = 1000
+_LONG_CELL = 100
 _MANY = 12
 """With more distinct values than this, cells such as "5 kg" are measurements, not labels."""
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """How one source writes its cells."""
-
-    options: ReadOptions = ReadOptions()  # noqa: RUF009
-    mark: Mark | None = None
-    """The decimal mark that the rest of the source uses, if it shows one."""
-    points_may_group: bool = False
-    """True where 1.234 could well mean 1234, as in a file with semicolons."""
 
 
 @dataclass(frozen=True)
@@ -50,164 +30,157 @@ class Parsed:
     note: str | None = None
 
 
-def parse_text(name: str, cells: pl.Series, dialect: Dialect, *, as_text: bool = False) -> Parsed:
-    if len(cells) > _LONG and cells.head(_LONG).n_unique() < _LONG / 2:
-        # Parse each distinct cell once. What is in doubt depends on counts and row numbers.
-        distinct = cells.drop_nulls().unique()
-        parsed = _parse_cells(name, distinct, dialect, as_text)
-        if not (parsed.note or parsed.column.problem):
-            codes = (
-                cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int64).fill_null(len(distinct))
-            )
-            return replace(parsed, values=np.append(parsed.values, np.nan).take(codes.to_numpy()))
-    return _parse_cells(name, cells, dialect, as_text)
-
-
-def _parse_cells(name: str, cells: pl.Series, dialect: Dialect, as_text: bool) -> Parsed:
-    if len(cells) and not as_text and (seconds := read_timestamps(cells)) is not None:
-        return Parsed(Column(name, "date"), seconds.to_numpy())
-    text = _tidied(cells, dialect.options)
-    present = len(text) - text.null_count()
-    if present == 0:
-        return Parsed(Column(name, "empty"), np.full(len(text), np.nan))
-    if as_text:
-        return _categories(name, text)
-    if len(text) > _LONG:
+def parse_text(raw: RawColumn, dialect: Dialect) -> Parsed:
+    if raw.categorical:
+        return _Text(raw.name, raw.cells, dialect).categories(raw.problem)
+    if raw.numbers is not None:
+        written = _Text(raw.name, raw.cells.set(raw.numbers.is_not_null(), None), dialect)
+        parsed = written.numbers() if written.text.count() else written.empty()
+        if parsed and not parsed.column.problem:
+            values = np.where(raw.numbers.is_null(), parsed.values, raw.numbers.to_numpy())
+            return Parsed(Column(raw.name), values)
+    elif not dialect.missing and (seconds := read_timestamps(raw.cells)) is not None:
+        return Parsed(Column(raw.name, "date"), seconds.to_numpy())
+    if len(raw.cells) > 10 * _PROBE:
         # If rows from all over the column are plainly labels, such as UUIDs, then it is labels.
-        probe = _parse_cells(name, text.gather_every(10 * len(text) // _LONG), dialect, False)
-        if probe.column.type == "category" and not (probe.note or probe.column.problem):
-            return _categories(name, text)
-    if not text.str.contains(r"\d").any():
-        return _booleans(name, text) or _categories(name, text)
-    parsed = _numbers(name, text, dialect) or _dates(name, text, dialect.options)
-    return parsed or _labels_with_digits(name, text, dialect)
+        probe = _Text(raw.name, raw.cells.gather_every(len(raw.cells) // _PROBE), dialect).parse()
+        if len(probe.column.labels) > _MANY and not (probe.note or probe.column.problem):
+            return _Text(raw.name, raw.cells, dialect).categories()
+    return _Text(raw.name, raw.cells, dialect).parse()
 
 
-def _tidied(cells: pl.Series, options: ReadOptions) -> pl.Series:
-    text = cells.str.strip_chars()
-    spellings = MISSING.union(word.strip().lower() for word in options.missing or ())
-    if (text.str.len_bytes() > max(len(word.encode()) for word in spellings)).all():
-        return text
-    absent = text.str.to_lowercase().is_in(list(spellings))
-    return pl.select(pl.when(~absent).then(text)).to_series()
+class _Text:
+    """One column. Where cells repeat, each distinct one is parsed once."""
 
+    def __init__(self, name: str, cells: pl.Series, dialect: Dialect) -> None:
+        self.name, self.dialect, self.codes = name, dialect, None
+        if _repeats(cells):
+            distinct = cells.drop_nulls().unique(maintain_order=True).cast(pl.String)
+            cells, self.codes = distinct, cells.cast(pl.Enum(distinct)).to_physical()
+        cells = tidied(cells)
+        self.written = cells.set(spelled_as(cells, dialect.missing), None)
+        self.absent = spelled_as(self.written, MISSING)
+        self.text = self.written.set(self.absent, None)
 
-def _categories(name: str, text: pl.Series) -> Parsed:
-    if len(text) > 10 * _LONG and not text.has_nulls() and text.hash().n_unique() == len(text):
-        keys = Column(name, "category", tuple(text.to_list()))  # not worth sorting
-        return Parsed(keys, np.arange(len(text), dtype=np.float64))
-    text = _one_spelling(text)
-    order = text.arg_sort(nulls_last=True).head(len(text) - text.null_count())
-    ordered = text.gather(order)
-    first = ordered.ne_missing(ordered.shift())
-    codes = np.full(len(text), np.nan)
-    codes[order.to_numpy()] = first.cum_sum().to_numpy() - 1
-    return Parsed(Column(name, "category", tuple(ordered.filter(first).to_list())), codes)
+    def parse(self) -> Parsed:
+        if not self.text.str.contains(r"\d").any():
+            return self._booleans() or self.categories()
+        return self.numbers() or self._dates() or self._durations() or self._labels_with_digits()
 
+    def empty(self) -> Parsed:
+        return Parsed(
+            Column(self.name, "empty"), self._by_row(self.text.cast(pl.Float64)).to_numpy()
+        )
 
-def _one_spelling(text: pl.Series) -> pl.Series:
-    """NORTH becomes North, if both occur. Codes such as Aa and AA stay apart."""
-    found = text.filter(text.str.contains(r"^[\p{L} -]{4,}$|[^\x00-\x7f]")).unique().sort()
-    composed = found.str.normalize("NFC").to_list()
-    keys = [label if _CODE.search(label) else label.lower() for label in composed]
-    spelling = dict(zip(keys, composed, strict=True))
-    usual = [spelling[key] for key in keys]
-    return text if usual == found.to_list() else text.replace(found, usual)
+    def categories(self, cause: str | None = None) -> Parsed:
+        missing = missing_labels(self.written, self.absent)
+        labels, codes = as_categories(self.written.set(missing, None))
+        problem = cause and f"column {quoted(self.name)}: {cause}"
+        note = problem and f"A test cannot use {problem}."
+        if not problem and len(words := self.written.filter(self.absent & ~missing).unique()):
+            note = f"Column {quoted(self.name)}: {quoted(*words.sort())} is a label, not missing."
+        column = Column(self.name, "category", labels, problem=problem)
+        return Parsed(column, self._by_row(pl.Series(codes)).to_numpy(), note)
 
+    def numbers(self) -> Parsed | None:
+        text, dialect, given = self.text, self.dialect, self.dialect.options.decimal
+        if (given or dialect.mark) != "," and not dialect.points_may_group:
+            plain = text.cast(pl.Float64, strict=False)
+            if plain.null_count() == text.null_count():
+                return self._mostly("number", plain)
+        if self._share(text.str.contains(_NUMERAL)) < 0.5:
+            return None
+        if given:
+            return self._mostly("number", read_numbers(text, given))
+        point, comma = read_numbers(text, "."), read_numbers(text, ",")
+        unsure = dialect.points_may_group or text.str.contains(",", literal=True).any()
+        if dialect.mark or not unsure:
+            readings = (comma, point) if dialect.mark == "," else (point, comma)
+            return self._mostly("number", min(readings, key=pl.Series.null_count))
+        remedy = dialect.remedy("set the option decimal to '.' or ','", "give numbers, not text")
+        doubt = f"the mark before three digits may be decimal or separate thousands; {remedy}"
+        return self._either("number", point, comma, doubt)
 
-def _booleans(name: str, text: pl.Series) -> Parsed | None:
-    lower = text.str.to_lowercase()
-    for words in _BOOLEANS:
-        if lower.is_in(list(words)).all():
-            no, yes = sorted(words)
-            values = (lower == yes).cast(pl.Float64).to_numpy()
-            return Parsed(Column(name, "boolean", (no, yes)), values)
-    return None
-
-
-def _numbers(name: str, text: pl.Series, dialect: Dialect) -> Parsed | None:
-    given = dialect.options.decimal
-    if (given or dialect.mark) != "," and not dialect.points_may_group:
-        plain = text.cast(pl.Float64, strict=False)
-        if plain.null_count() == text.null_count():
-            return Parsed(Column(name), plain.to_numpy())
-    if _share(text, text.str.contains(r"^\W*\d[\d\W]*([eE][+-]?\d+)?$").replace(False, None)) < 0.5:
+    def _booleans(self) -> Parsed | None:
+        for no, yes in _BOOLEANS if self.text.count() else ():
+            if spelled_as(self.text, [no, yes]).sum() == self.text.count():
+                values = self._by_row((self.text.str.to_lowercase() == yes).cast(pl.Float64))
+                return Parsed(Column(self.name, "boolean", (no, yes)), values.to_numpy())
         return None
-    if given:
-        return _mostly(name, "number", text, read_numbers(text, given))
-    point, comma = read_numbers(text, "."), read_numbers(text, ",")
-    if point.null_count() != comma.null_count():
-        return _mostly(name, "number", text, min(point, comma, key=pl.Series.null_count))
-    unsure = dialect.points_may_group or text.str.contains(",", literal=True).any()
-    if dialect.mark is None and unsure and _share(text, point) >= 0.5 and (point != comma).any():
-        return _troubled(
-            name,
-            text,
-            f"in row {(point != comma).arg_max()} (counting from 0), the mark before the last "
-            "three digits may be decimal or separate thousands; set the option decimal to "
-            "'.' or ','",
+
+    def _dates(self) -> Parsed | None:
+        if not may_hold_dates(self.text):
+            return None
+        order = self.dialect.options.date_order
+        first = read_dates(self.text, order or "dmy")
+        if order or not self.text.str.contains(r"(^| )\d\d?[-/]\d").any():
+            return self._mostly("date", first)
+        remedy = self.dialect.remedy(
+            "set the option date_order to 'dmy' or 'mdy'", "write dates as 2024-01-31"
         )
-    return _mostly(name, "number", text, comma if dialect.mark == "," else point)
+        doubt = f"the date can be read day first or month first; {remedy}"
+        return self._either("date", first, read_dates(self.text, "mdy"), doubt)
 
-
-def _dates(name: str, text: pl.Series, options: ReadOptions) -> Parsed | None:
-    if not may_hold_dates(text):
-        clock = text.str.contains(":", literal=True).any()
-        return _mostly(name, "number", text, read_clock_times(text)) if clock else None
-    first = read_dates(text, options.date_order or "dmy")
-    if options.date_order or not text.str.contains(r"^(\w+,? )?\d\d?[-/]\d").any():
-        return _mostly(name, "date", text, first)
-    second = read_dates(text, "mdy")
-    if first.null_count() == second.null_count() and (first != second).any():
-        return _troubled(
-            name,
-            text,
-            f"the date in row {(first != second).arg_max()} (counting from 0) can be read day "
-            "first or month first; set the option date_order to 'dmy' or 'mdy'",
+    def _durations(self) -> Parsed | None:
+        clock = self.dialect.options.clock or clock_of(self.text)
+        first = read_durations(self.text, clock or "h:mm")
+        if first is None:
+            return None
+        second = None if clock else read_durations(self.text, "m:ss")
+        remedy = self.dialect.remedy(
+            "set the option clock to 'h:mm' or 'm:ss'", "write times as 0:25:10"
         )
-    return _mostly(name, "date", text, min(first, second, key=pl.Series.null_count))
+        doubt = f"the time may be hours and minutes, or minutes and seconds; {remedy}"
+        return self._either("time", first, first if second is None else second, doubt)
 
-
-def _labels_with_digits(name: str, text: pl.Series, dialect: Dialect) -> Parsed:
-    parsed = _categories(name, text)
-    labels = pl.Series(parsed.column.labels)
-    measures = labels.str.contains(_MEASURE)
-    if len(labels) > _MANY and measures.sum() > len(labels) / 2:
-        units = labels.str.extract(r"(\D*)$").str.strip_chars().unique()
-        if len(units) == 1 and (bare := _numbers(name, text.str.replace(r"\s*\D*$", ""), dialect)):
-            return replace(
-                bare, note=f"Column {quoted(name)}: the unit after each number was dropped."
+    def _labels_with_digits(self) -> Parsed:
+        distinct = self.text.drop_nulls().unique()
+        if len(distinct) > _MANY and distinct.str.contains(_MEASURE).sum() > len(distinct) / 2:
+            if distinct.str.extract(r"(\D*)$").str.strip_chars().n_unique() == 1:
+                amounts = self._by_row(self.text.str.replace(r"\s*\D*$", ""))
+                if bare := _Text(self.name, amounts, self.dialect).numbers():
+                    dropped = f"Column {quoted(self.name)}: the unit after each number was dropped."
+                    return replace(bare, note=bare.note or dropped)
+            return self.categories(
+                "its numbers come with units or signs such as '<'; write plain numbers"
             )
-        return _troubled(
-            name, text, "its numbers come with units or signs such as '<'; write plain numbers"
+        if distinct.cast(pl.Float64, strict=False).is_finite().any():
+            note = f"Column {quoted(self.name)} holds some numbers but mostly text: read as categories."
+            return replace(self.categories(), note=note)
+        return self.categories()
+
+    def _either(self, what: str, one: pl.Series, other: pl.Series, doubt: str) -> Parsed | None:
+        """The reading that fits more cells, or a problem if both fit and they disagree."""
+        differ = one != other
+        if one.count() == other.count() and differ.any() and self._share(one.is_not_null()) >= 0.5:
+            return self.categories(f"in {self._first_row(differ)}, {doubt}")
+        return self._mostly(what, min(one, other, key=pl.Series.null_count))
+
+    def _mostly(self, what: str, values: pl.Series) -> Parsed | None:
+        """The values if every cell has one, a problem if most have, and otherwise None."""
+        if values.count() == self.text.count():
+            column = Column(self.name, "date" if what == "date" else "number")
+            return Parsed(column, self._by_row(values).to_numpy())
+        if self._share(values.is_not_null()) < 0.5:
+            return None
+        row = self._first_row(values.is_null() & self.text.is_not_null())
+        remedy = self.dialect.remedy("list its spelling in the option missing", "make it null")
+        return self.categories(
+            f"it holds {what}s, but {row} is not a {what}; correct that cell, or {remedy}"
         )
-    if labels.cast(pl.Float64, strict=False).is_not_null().any():
-        note = f"Column {quoted(name)} holds some numbers but mostly text: read as categories."
-        return replace(parsed, note=note)
-    return parsed
+
+    def _by_row(self, values: pl.Series) -> pl.Series:
+        return values if self.codes is None else values.gather(self.codes)
+
+    def _share(self, flags: pl.Series) -> float:
+        return float(self._by_row(flags).sum()) / float(self._by_row(self.text.is_not_null()).sum())
+
+    def _first_row(self, flags: pl.Series) -> str:
+        return f"row {self._by_row(flags).arg_true()[0]} (counting from 0)"
 
 
-def _share(text: pl.Series, values: pl.Series) -> float:
-    return (len(values) - values.null_count()) / (len(text) - text.null_count())
-
-
-def _mostly(name: str, type_: ColumnType, text: pl.Series, values: pl.Series) -> Parsed | None:
-    """The values if every cell has one, a problem if most have, and otherwise None."""
-    share = _share(text, values)
-    if share == 1:
-        return Parsed(Column(name, type_), values.to_numpy())
-    if share < 0.5:
-        return None
-    row = (values.is_null() & text.is_not_null()).arg_max()
-    return _troubled(
-        name,
-        text,
-        f"it holds {type_}s, but row {row} (counting from 0) is not a {type_}; correct that "
-        "cell, or list its spelling in the option missing",
-    )
-
-
-def _troubled(name: str, text: pl.Series, cause: str) -> Parsed:
-    parsed = _categories(name, text)
-    column = replace(parsed.column, problem=f"column {quoted(name)}: {cause}")
-    return replace(parsed, column=column)
+def _repeats(cells: pl.Series) -> bool:
+    """Long cells count too, since copying one that is shared by many rows would fill the memory."""
+    if cells.dtype != pl.String or cells.head(10 * _PROBE).n_unique() < 5 * _PROBE:
+        return True
+    return bool((cells.str.len_bytes() > _LONG_CELL).any())

@@ -1,32 +1,90 @@
 """Parquet and Arrow."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from edgecount.tables.frames import build_table
-from edgecount.tables.options import ReadOptions
-from edgecount.tables.parse.text import Dialect
-from edgecount.tables.table import Table, check_size
+from edgecount.tables.arrow import from_arrow
+from edgecount.tables.limits import Allowance, Spread
+from edgecount.tables.read.archives import first_bytes
+from edgecount.tables.read.part import Part
 
 ARROW_STREAM = b"\xff\xff\xff\xff"
+_ROWS_AT_ONCE = 1 << 16
 
 
-def read_parquet(path: Path, options: ReadOptions) -> Table:
-    return _table(_collect(pl.scan_parquet(path, glob=False, hive_partitioning=False)), options)
+def read_parquet(path: Path, allowance: Allowance) -> Part:
+    with pa.memory_map(str(path)) as source:
+        plain = pq.ParquetFile(source)
+        about, schema = plain.metadata, plain.schema_arrow
+        groups = map(about.row_group, range(about.num_row_groups))
+        chunks = [(j, group.column(j)) for group in groups for j in range(about.num_columns)]
+        allowance.take_cells(about.num_rows, len(schema), sum(c.num_values for _, c in chunks))
+        allowance.take_bytes(sum(chunk.total_uncompressed_size for _, chunk in chunks))
+        # Text is read as codes, so that a label is held once. Some encodings do not allow that.
+        coded = {j for j, chunk in chunks if chunk.physical_type == "BYTE_ARRAY"}
+        uncoded = [
+            (j, chunk)
+            for j, chunk in chunks
+            if chunk.physical_type == "FIXED_LEN_BYTE_ARRAY"
+            or any(name.endswith("BYTE_ARRAY") for name in chunk.encodings)
+        ]
+        coded -= {j for j, _ in uncoded}
+        file = pq.ParquetFile(
+            source, metadata=about, read_dictionary=coded, arrow_extensions_enabled=False
+        )
+        if uncoded:
+            longest = max(chunk.total_uncompressed_size for _, chunk in uncoded)
+            rows = min(max(allowance.most_bytes // max(longest, 1), 1), _ROWS_AT_ONCE)
+            table = _counted(file.iter_batches(rows), file.schema_arrow, allowance)
+        else:
+            table = file.read()
+    return _part(schema, table)
 
 
-def read_arrow(path: Path, options: ReadOptions) -> Table:
-    with path.open("rb") as file:
-        if file.read(len(ARROW_STREAM)) == ARROW_STREAM:
-            return _table(pl.read_ipc_stream(path), options)
-    return _table(_collect(pl.scan_ipc(path, glob=False, hive_partitioning=False)), options)
+def read_arrow(path: Path, allowance: Allowance) -> Part:
+    with pa.memory_map(str(path)) as source:
+        if first_bytes(path).startswith(ARROW_STREAM):
+            reader = batches = pa.ipc.open_stream(source)
+        else:
+            reader = pa.ipc.open_file(source)
+            batches = map(reader.get_batch, range(reader.num_record_batches))
+        table = _counted(batches, reader.schema, allowance)
+    values = sum(_values(chunk) for column in table.columns for chunk in column.chunks)
+    allowance.take_cells(table.num_rows, table.num_columns, values)
+    table.validate(full=True)
+    return _part(table.schema, table)
 
 
-def _collect(lazy: pl.LazyFrame) -> pl.DataFrame:
-    check_size("the file", lazy.select(pl.len()).collect().item(), len(lazy.collect_schema()))
-    return lazy.collect()
+def _counted(batches: Iterable[Any], schema: Any, allowance: Allowance) -> Any:
+    kept = []
+    for batch in batches:
+        allowance.take_bytes(batch.get_total_buffer_size())
+        kept.append(batch)
+    return pa.Table.from_batches(kept, schema)
 
 
-def _table(frame: pl.DataFrame, options: ReadOptions) -> Table:
-    return build_table([(series.name, series) for series in frame], "the file", Dialect(options))
+def _values(array: Any) -> int:
+    """Counting the entries of lists, which take no bytes at all if they are null."""
+    if isinstance(array, pa.StructArray):
+        return sum(map(_values, array.flatten()))
+    return max(len(array), _values(array.values)) if hasattr(array, "values") else len(array)
+
+
+def _part(schema: Any, table: Any) -> Part:
+    # Parquet has no type for categories that are numbers, so pandas notes them on the side.
+    described = (schema.pandas_metadata or {}).get("columns", ())
+    labels = {one.get("field_name") for one in described if one.get("pandas_type") == "categorical"}
+    spread = Spread("the file")
+    return Part(
+        [
+            raw
+            for field, column in zip(schema, table.columns, strict=True)
+            for raw in from_arrow(
+                field, column, spread, field.name in labels or pa.types.is_dictionary(field.type)
+            )
+        ]
+    )

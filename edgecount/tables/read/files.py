@@ -1,28 +1,35 @@
-"""Read a sample from a file."""
+"""Read a sample from files."""
 
-import os
-import zipfile
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from urllib.parse import unquote
 
-import fastexcel
 import polars as pl
 
 from edgecount.base.errors import InvalidInput
+from edgecount.tables.build import build_table
+from edgecount.tables.limits import Allowance
 from edgecount.tables.options import FileFormat, ReadOptions
+from edgecount.tables.parse.dialect import Dialect
+from edgecount.tables.raw import RawColumn
+from edgecount.tables.read.archives import first_bytes, unpacked
 from edgecount.tables.read.columnar import ARROW_STREAM, read_arrow, read_parquet
 from edgecount.tables.read.delimited import read_delimited
-from edgecount.tables.read.npy import read_npy
+from edgecount.tables.read.encoding import not_text, read_text
+from edgecount.tables.read.npy import plain_matrix, read_npy
+from edgecount.tables.read.part import Part, join_parts
+from edgecount.tables.read.records import looks_like_json, read_json
+from edgecount.tables.read.sources import File, Source, find_files
 from edgecount.tables.read.workbook import read_workbook
-from edgecount.tables.table import Table
+from edgecount.tables.table import Table, quoted
 
-_READERS: dict[FileFormat, Callable[[Path, ReadOptions], Table]] = {
-    "csv": read_delimited,
-    "tsv": read_delimited,
+_READERS: dict[FileFormat, Callable[[Path, Allowance], Part]] = {
     "parquet": read_parquet,
     "arrow": read_arrow,
     "npy": read_npy,
-    "xlsx": read_workbook,
 }
 _SIGNATURES: dict[bytes, FileFormat] = {
     b"PAR1\x15": "parquet",
@@ -31,31 +38,94 @@ _SIGNATURES: dict[bytes, FileFormat] = {
     b"\x93NUMPY": "npy",
     b"PK\x03\x04": "xlsx",
 }
-_DAMAGE = (
-    pl.exceptions.PolarsError,
-    pl.exceptions.PanicException,
-    fastexcel.FastExcelError,
-    zipfile.BadZipFile,
-    OSError,
-)
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:
-    """Read CSV, TSV, Parquet, Arrow, .npy or xlsx. What is ambiguous raises `InvalidInput`."""
-    path, options = Path(path).absolute(), options or ReadOptions()
-    with path.open("rb") as file:
-        start = file.read(8)
-    signed = (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature))
-    kind = options.format or next(signed, "csv")
+def read_table(source: Source | Sequence[Source], options: ReadOptions | None = None) -> Table:
+    """Read CSV, aligned text, JSON, JSON Lines, Parquet, Arrow, .npy or xlsx, compressed or not.
+
+    `source` is a file, a folder, a pattern such as "2024/*.csv", an object store's URL, a binary
+    stream, or a list of those. Several files are joined into one sample. A file that cannot be
+    read raises `InvalidInput`, and a column that cannot be used has `problem` set.
+    """
+    with TemporaryDirectory(prefix="edgecount-") as scratch:
+        return read_files(find_files(source, Path(scratch)), options or ReadOptions())
+
+
+def read_files(files: Sequence[File], options: ReadOptions, max_bytes: int | None = None) -> Table:
+    """The files as one sample. `max_bytes` limits what compressed ones unpack to."""
+    allowance = Allowance(sum(file.path.stat().st_size for file in files), max_bytes)
+    with TemporaryDirectory(prefix="edgecount-") as scratch:
+        plain: list[File] = []
+        for file in files:
+            with _explained(file, "a compressed file", several=len(files) > 1):
+                plain += unpacked(file, Path(scratch), allowance)
+        parts = []
+        for file in plain:
+            kind = options.format or _format(file.path)
+            with _explained(file, kind or "text", several=len(plain) > 1):
+                as_it_is = len(plain) == 1 and not (options.missing or options.text)
+                if as_it_is and kind == "npy" and (matrix := plain_matrix(file.path)):
+                    return matrix
+                if file.path.stat().st_size:  # an idle writer leaves an empty part
+                    part = _read_part(file.path, kind, options, allowance)
+                    parts.append((file.name, _with_partitions(part, file.name)))
+        whole = join_parts(parts) if parts else Part([])
+        if not whole.rows:
+            raise InvalidInput("the file holds no rows of data")
+        dialect = Dialect(options, True, whole.mark, whole.points_may_group)
+        table = build_table(whole.columns, "the file", dialect)
+    return replace(table, notes=(*whole.notes, *table.notes))
+
+
+def _format(path: Path) -> FileFormat | None:
+    """None for text, which must be decoded first."""
+    start = first_bytes(path)
+    return next((kind for magic, kind in _SIGNATURES.items() if start.startswith(magic)), None)
+
+
+def _read_part(
+    path: Path, kind: FileFormat | None, options: ReadOptions, allowance: Allowance
+) -> Part:
+    if first_bytes(path).startswith(_OLD_EXCEL):
+        raise InvalidInput("the file is an old .xls or has a password; save it as a plain xlsx")
+    if kind == "xlsx":
+        return read_workbook(path, options, allowance)
+    if kind in _READERS:
+        return _READERS[kind](path, allowance)
+    text = read_text(path, options.encoding)
+    if kind in ("json", "jsonl") or (not kind and looks_like_json(text)):
+        return read_json(text, allowance)
+    if not kind and text.head().lstrip().lower().startswith((b"<?xml", b"<!doctype", b"<html")):
+        raise InvalidInput("the file is XML or HTML; save the table as CSV or xlsx")
+    return read_delimited(text, options, allowance)
+
+
+def _with_partitions(part: Part, name: str) -> Part:
+    """Writers of partitioned tables move a column into the folders' names, as in `year=2024/`."""
+    steps = (unquote(step).partition("=") for step in PurePosixPath(name).parent.parts)
+    taken = {column.name for column in part.columns}
+    moved = [
+        RawColumn(key, pl.repeat("" if value == _NO_PARTITION else value, part.rows, eager=True))
+        for key, equals, value in steps
+        if equals and key not in taken
+    ]
+    return replace(part, columns=[*part.columns, *moved])
+
+
+@contextmanager
+def _explained(file: File, kind: str, *, several: bool) -> Iterator[None]:
+    which = f"{quoted(file.name)}: " if several else ""
     try:
-        table = _READERS[kind](path, options)
-    except _DAMAGE:
-        raise InvalidInput(f"the file is damaged, cut short or not {kind}; save it again") from None
-    if not len(table):
-        raise InvalidInput("the file holds no rows of data")
-    for column in table.header or ():
-        if column.problem:
-            raise InvalidInput(
-                f"{column.problem}. If it holds labels, list the column in the option text"
-            )
-    return table
+        yield
+    except InvalidInput as error:
+        raise type(error)(f"{which}{error}") from None
+    except (Exception, pl.exceptions.PanicException) as error:
+        # Each library has errors of its own for a damaged file. A full disk or memory is not one.
+        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            raise
+        if isinstance(error, UnicodeError) and kind in ("text", "csv", "tsv", "json", "jsonl"):
+            raise InvalidInput(f"{which}{not_text()}") from None
+        damaged = f"{which}the file is damaged, cut short or not {kind}; save it again"
+        raise InvalidInput(damaged) from error

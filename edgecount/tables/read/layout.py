@@ -9,12 +9,18 @@ import polars as pl
 
 from edgecount.base.errors import InvalidInput
 from edgecount.tables.options import ReadOptions
-from edgecount.tables.parse.text import MISSING
+from edgecount.tables.parse.labels import MISSING
+from edgecount.tables.raw import RawColumn
 from edgecount.tables.table import position_names
 
 _FIGURE = re.compile(r"[-+\u2212($€£]*[.,]?\d[\d\s.,:/'T-]*([eE][+-]?\d+)?[)%€Z]?")
 _SUMMARY = r"(?i)^\s*((grand |sub)?totals?|sum|summe|mean|average|gesamt)\s*:?\s*$"
+HEAD_ROWS = 200
 _FOOTER_ROWS = 10
+_UNSURE_OF_HEADER = (
+    "the file holds only labels, and some of the first row occur again below, so it may be names "
+    "or data; set the option header to true or false"
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,8 @@ class TableLayout:
     """The first row of data."""
     names: list[str]
     notes: list[str]
+    sure_of_header: bool
+    """False if the first row is taken for names only because nothing says that it is data."""
 
 
 def find_layout(rows: list[list[str]], options: ReadOptions) -> TableLayout:
@@ -35,7 +43,10 @@ def find_layout(rows: list[list[str]], options: ReadOptions) -> TableLayout:
     top = filled[0] if options.skip_rows is not None else _below_title(rows, filled, lower, numeric)
     header = options.header
     if header is None:
-        header = _is_header(rows[top], numeric, lower)
+        below = [rows[i] for i in filled if i > top]
+        header = (
+            _is_header(rows[top], numeric, lower) if numeric else _heads_labels(rows[top], below)
+        )
     if not header:
         # With no header to mark the start, a sparse row of numbers is data, not a title.
         top = next(i for i in filled if i == top or all(map(_is_value, rows[i])))
@@ -45,17 +56,25 @@ def find_layout(rows: list[list[str]], options: ReadOptions) -> TableLayout:
         # R writes no header cell above its row names. Otherwise the long rows are at fault.
         firsts = [rows[i][0] for i in filled if i > top]
         names = ["", *names] if len(set(firsts)) == len(firsts) else names
-    notes = [f"Skipped {top} line(s) above the table."] if top > filled[0] else []
+    above = filled.index(top)
+    notes = [f"Skipped {above} line(s) above the table."] if above else []
+    sure = options.header is not None or bool(numeric) or not header
+    if not sure:
+        notes.append("The file holds only labels, and its first row was taken for their names.")
     if not header:
         notes.append("The first row is data, so the columns are named 0, 1 and so on.")
     elif top + 1 < len(rows) and _holds_units(rows[top + 1], numeric):
         notes.append("Skipped a row of units below the header.")
         top += 1
-    return TableLayout(top + header, names, notes)
+    return TableLayout(top + header, names, notes, sure)
+
+
+def is_figure(cell: str) -> bool:
+    return _FIGURE.fullmatch(cell) is not None
 
 
 def _is_value(cell: str) -> bool:
-    return cell.lower() in MISSING or _FIGURE.fullmatch(cell) is not None
+    return cell.lower() in MISSING or is_figure(cell)
 
 
 def _holds_units(row: list[str], numeric: list[int]) -> bool:
@@ -68,7 +87,7 @@ def _numeric_columns(rows: list[list[str]]) -> list[int]:
     for row in rows[:15]:
         for j, cell in enumerate(row):
             if cell.lower() not in MISSING:
-                votes[j] += 1 if _FIGURE.fullmatch(cell) else -1
+                votes[j] += 1 if is_figure(cell) else -1
     return sorted(j for j, vote in votes.items() if vote > 0)
 
 
@@ -96,9 +115,35 @@ def _spans_table(row: list[str], typical: int) -> bool:
     return count >= typical - short_by_one or count > max(2, typical / 2)
 
 
+def _heads_labels(row: list[str], below: list[list[str]]) -> bool:
+    """With no numbers to go by: names do not occur in their own columns, and labels do."""
+    others = [other for other in below if other != row]
+    recurs = [
+        any(other[j : j + 1] == [cell] for other in others)
+        for j, cell in enumerate(row)
+        if cell.lower() not in MISSING
+    ]
+    if any(recurs) and not all(recurs):
+        raise InvalidInput(_UNSURE_OF_HEADER)
+    shapes = [{_shape(other[j]) for other in others if other[j:]} for j in range(len(row))]
+    dated = any(
+        _shape(c).count("0") > 1 and _shape(c) in s for c, s in zip(row, shapes, strict=True)
+    )
+    return not (any(recurs) or dated)
+
+
+def _shape(cell: str) -> str:
+    """What 4 Jan 2021 and 12 March 2020 have in common."""
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", cell))
+
+
 def _is_header(row: list[str], numeric: list[int], lower: list[list[str]]) -> bool:
     cells = {j: row[j] for j in numeric if j < len(row) and row[j]}
-    if not cells or not all(map(_is_value, cells.values())):
+    if not cells:  # a header that leaves these columns unnamed, or data that lacks them
+        return not any(
+            o[j : j + 1] == [c] for o in lower if o != row for j, c in enumerate(row) if c
+        )
+    if not all(map(_is_value, cells.values())):
         return True
     if not all(cell.isdecimal() and len(cell) < 5 for cell in cells.values()):
         return False
@@ -113,28 +158,25 @@ def _is_header(row: list[str], numeric: list[int], lower: list[list[str]]) -> bo
     )
 
 
-def trim(frame: pl.DataFrame, names: list[str]) -> tuple[pl.DataFrame, list[str]]:
+def trim(columns: list[RawColumn], layout: TableLayout) -> tuple[list[RawColumn], list[str]]:
     """Drop blank rows, repeats of the header, and totals or remarks below the table."""
+    frame = pl.DataFrame({str(j): column.cells for j, column in enumerate(columns)})
     blank = pl.repeat(True, len(frame), eager=True)
     for series in sorted(frame, key=lambda one: (one.dtype == pl.String, one.null_count())):
         if blank.any():
             blank &= _is_blank(series)
-    repeat = pl.repeat(False, len(frame), eager=True)
-    if len(names) > 1 and all(dtype == pl.String for dtype in frame.dtypes):
-        same = [
-            pl.col(column).str.strip_chars().fill_null("") == name
-            for column, name in zip(frame.columns, names, strict=True)
-        ]
-        repeat = frame.select(pl.all_horizontal(same)).to_series()
-    end = _end_of_table(frame, blank)
+    repeat = _repeats_header(frame, layout)
+    if repeat.any() and not layout.sure_of_header:
+        raise InvalidInput(_UNSURE_OF_HEADER)
+    footer = pl.int_range(len(frame), eager=True) >= _end_of_table(frame, blank)
     counts = {
-        "blank row(s)": blank.head(end).sum(),
+        "blank row(s)": (blank & ~footer).sum(),
         "repeated header row(s)": repeat.sum(),
-        "row(s) of totals or remarks below the table": (~blank.slice(end)).sum(),
+        "row(s) of totals or remarks below the table": (footer & ~blank).sum(),
     }
     notes = [f"Skipped {count} {what}." for what, count in counts.items() if count]
-    frame, unwanted = frame.head(end), (blank | repeat).head(end)
-    return frame.filter(~unwanted) if unwanted.any() else frame, notes
+    keep = ~(blank | repeat | footer)
+    return columns if keep.all() else [column.filter(keep) for column in columns], notes
 
 
 def _is_blank(series: pl.Series) -> pl.Series:
@@ -143,19 +185,33 @@ def _is_blank(series: pl.Series) -> pl.Series:
     return series.is_null()
 
 
+def _repeats_header(frame: pl.DataFrame, layout: TableLayout) -> pl.Series:
+    named = layout.names != position_names(frame.width)
+    same = pl.repeat(named and set(frame.dtypes) == {pl.String}, len(frame), eager=True)
+    for series, name in zip(frame, layout.names, strict=True):
+        if same.any():
+            same &= series.str.strip_chars().fill_null("") == name
+    return same
+
+
 def _end_of_table(frame: pl.DataFrame, blank: pl.Series) -> int:
-    end = len(frame)
-    for i in range(end - 1, max(end - 1 - _FOOTER_ROWS, 0), -1):
-        if not blank[i] and not _is_footer(frame, i):
-            break
-        end = i
-    return end
+    filled = (~blank).arg_true().tail(_FOOTER_ROWS + 1).to_list()
+    while len(filled) > 1 and _is_footer(frame, filled[-1], set_apart=filled[-1] > filled[-2] + 1):
+        filled.pop()
+    return int(filled[-1]) + 1 if filled else 0
 
 
-def _is_footer(frame: pl.DataFrame, i: int) -> bool:
+def _is_footer(frame: pl.DataFrame, i: int, *, set_apart: bool) -> bool:
     cells = {j: str(cell).strip() for j, cell in enumerate(frame.row(i)) if cell not in (None, "")}
     j, first = next(iter(cells.items()), (0, ""))
-    remark = len(cells) == 1 and frame.width > 1 and j == 0 and (" " in first or "#" in first)
-    if _is_value(first) or not (remark or re.match(_SUMMARY, first)):
+    if _is_value(first) or frame.dtypes[j] != pl.String:
         return False
-    return not (frame.to_series(j).head(i).cast(pl.String).str.strip_chars() == first).any()
+    above = frame.to_series(j).head(i).drop_nulls()
+    footer = re.match(_SUMMARY, first) is not None
+    if len(cells) == 1 and not footer:
+        prose = re.search(r"[^\W\d]{2}\W* |^#", first) is not None
+        if _numeric_columns([[cell] for cell in above.tail(15)]):
+            footer = prose or set_apart or frame.width > 2
+        else:
+            footer = frame.width > 1 and (set_apart or (prose and j == 0))
+    return footer and not (above.str.strip_chars() == first).any()

@@ -4,20 +4,25 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO
 from uuid import uuid4
+from zipfile import ZipFile
 
 import httpx
 from pydantic import TypeAdapter
 
 from edgecount.base.errors import EdgecountError, InvalidInput
 from edgecount.tables.options import ReadOptions
+from edgecount.tables.read.sources import File, find_files
 from edgecount.work import Progress
 from edgecount_schemas.requests import DATASET_FIELDS
-from edgecount_service.cli.samples import STORED, print_notes
+from edgecount_service.cli.samples import STORED, print_notes, shown, source_of
 from edgecount_worker.kinds.base import JobKind, Request, Result
 
 _FIELD_OF_SAMPLE = {sample: field for field, sample in DATASET_FIELDS.items()}
+_MOST_PARTS = 100
+"""Each part holds a file open at both ends, so more go as one archive."""
 _PATIENCE_SECONDS = 60
 """How long to keep asking about an accepted job while the server is away."""
 
@@ -40,11 +45,9 @@ class Server:
         for sample, name in files.items():
             identifier = name.removeprefix(STORED)
             if identifier == name:
-                with Path(name).open("rb") as file:
+                with _file_parts(name) as parts:
                     form = options.model_dump(exclude_none=True)
-                    reply = self._call(
-                        "POST", "/v1/datasets", name, files={"file": file}, data=form
-                    )
+                    reply = self._call("POST", "/v1/datasets", shown(name), files=parts, data=form)
                 identifier = reply["id"]
                 self._cleanup.callback(self._try, "DELETE", f"/v1/datasets/{identifier}")
                 print_notes(name, reply["notes"])
@@ -95,6 +98,21 @@ class Server:
         except (ValueError, KeyError, TypeError):
             cause = f"the reply (status {response.status_code}) is not edgecount's; check --url"
         raise (_Unavailable if response.is_server_error else ServerError)(cause)
+
+
+@contextmanager
+def _file_parts(name: str) -> Iterator[list[tuple[str, tuple[str, BinaryIO]]]]:
+    """The files of one sample, as parts of a form."""
+    with TemporaryDirectory(prefix="edgecount-") as scratch, ExitStack() as stack:
+        with source_of(name) as source:
+            files = find_files(source, Path(scratch))
+        if len(files) > _MOST_PARTS:
+            packed = File("parts.zip", Path(scratch, "parts.zip"))
+            with ZipFile(packed.path, "w", strict_timestamps=False) as archive:
+                for file in files:
+                    archive.write(file.path, file.name)
+            files = [packed]
+        yield [("file", (one.name, stack.enter_context(one.path.open("rb")))) for one in files]
 
 
 @contextmanager

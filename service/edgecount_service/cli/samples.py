@@ -1,25 +1,50 @@
 """The files that a command is given."""
 
 import json
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from edgecount.base.errors import InvalidInput
 from edgecount.tables.options import ReadOptions
+from edgecount.tables.read.sources import Source
 from edgecount.tables.table import Table
 from edgecount_service.cli.terminal import say
 
 STORED = "dataset:"
 """Marks the id of a data set on the server, in place of a file name."""
+STANDARD_INPUT = "-"
 
 
 def name_samples(files: list[str], group_column: str | None) -> dict[str, str]:
+    if files.count(STANDARD_INPUT) > 1:
+        raise InvalidInput("only one sample can come from standard input")
     if len(files) == 2 and group_column is None:
         return {"x": files[0], "y": files[1]}
     if len(files) == 1 and group_column is not None:
         return {"data": files[0]}
-    raise InvalidInput("give two files, or one file and --group COLUMN")
+    raise InvalidInput(
+        "give two files, or one file and --group COLUMN. For a sample in several files, give "
+        "their folder, or a pattern in quotes such as 'jan/*.csv'"
+    )
+
+
+@contextmanager
+def source_of(name: str) -> Iterator[Source]:
+    """What to read for an argument. A refusal meanwhile says which argument it is about."""
+    try:
+        yield sys.stdin.buffer if name == STANDARD_INPUT else name
+    except InvalidInput as error:
+        raise InvalidInput(f"{shown(name)}: {error}") from None
+
+
+def shown(name: str) -> str:
+    """A URL's query may be a signature, which does not belong in a log."""
+    if name == STANDARD_INPUT:
+        return "standard input"
+    return name.partition("?")[0] if "://" in name else name
 
 
 def read_samples(files: Mapping[str, str], options: ReadOptions) -> dict[str, Table]:
@@ -29,17 +54,15 @@ def read_samples(files: Mapping[str, str], options: ReadOptions) -> dict[str, Ta
             raise InvalidInput(f"{name} is on a server; give --url")
         from edgecount.tables.read.files import read_table
 
-        try:
-            tables[sample] = read_table(name, options)
-        except InvalidInput as error:
-            raise InvalidInput(f"{name}: {error}") from None
+        with source_of(name) as source:
+            tables[sample] = read_table(source, options)
         print_notes(name, tables[sample].notes)
     return tables
 
 
 def print_notes(name: str, notes: Iterable[str]) -> None:
     for note in notes:
-        say(f"{name}: {note}", err=True)
+        say(f"{shown(name)}: {note}", err=True)
 
 
 def read_spec(path: str | Path) -> dict[str, Any]:

@@ -4,12 +4,14 @@ Files arrive as descriptors, so a crash leaves none behind.
 """
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from edgecount.tables.options import ReadOptions
+from edgecount.tables.read.sources import File
+from edgecount_schemas.datasets import DatasetOptions
 from edgecount_service.intake.submission import submit_body
 from edgecount_worker.backend import Backend
 from edgecount_worker.jobs.manager import StoredJob
@@ -34,8 +36,19 @@ def submit_file(
         return submit_body(backend, owner, KINDS[kind_name], file.read(), idempotency_key)
 
 
-def store_upload(backend: Backend, owner: str, shared: SharedFile, options: ReadOptions) -> bytes:
-    from edgecount.tables.read.files import read_table
+def store_upload(
+    backend: Backend,
+    owner: str,
+    dataset_id: str,
+    parts: Sequence[tuple[str, SharedFile]],
+    reading: ReadOptions,
+    keeping: DatasetOptions,
+) -> bytes:
+    """Store the named files as one data set, and return its description."""
+    from edgecount.tables.read.files import read_files
 
-    with _opened(shared) as file:
-        return backend.datasets.add(owner, read_table(Path(f"/dev/fd/{file.fileno()}"), options))
+    with ExitStack() as stack:
+        opened = [(name, stack.enter_context(_opened(shared))) for name, shared in parts]
+        files = [File(name, Path(f"/dev/fd/{file.fileno()}")) for name, file in opened]
+        table = read_files(files, reading, backend.settings.max_body_bytes)
+    return backend.datasets.add(owner, table, keeping, dataset_id)

@@ -3,17 +3,21 @@
 from multiprocessing.reduction import DupFd
 from typing import Annotated, Any
 
-from fastapi import APIRouter, File, Request, Response, UploadFile
+from fastapi import APIRouter, File, HTTPException, Query, Request, Response, UploadFile
 from pydantic import ConfigDict
+from starlette.requests import ClientDisconnect
 
 from edgecount.base.errors import InvalidInput
+from edgecount.tables.limits import UnpacksTooLarge
 from edgecount.tables.options import ReadOptions
-from edgecount_schemas.datasets import Dataset
+from edgecount_schemas.datasets import Dataset, DatasetOptions, DatasetPage
 from edgecount_service.http.context import caller
 from edgecount_service.http.problems import documented
-from edgecount_service.intake.files import store_upload
+from edgecount_service.intake.files import SharedFile, store_upload
 from edgecount_service.routes.parameters import Id
 from edgecount_service.routes.replies import RawJson
+from edgecount_worker.errors import StoreFull
+from edgecount_worker.stores.ids import new_id
 
 router = APIRouter(tags=["datasets"])
 
@@ -25,13 +29,14 @@ def _start_blank(schema: dict[str, Any]) -> None:
             field["examples"] = [[] if field["anyOf"][0].get("type") == "array" else ""]
 
 
-class DatasetUpload(ReadOptions):
+class DatasetUpload(ReadOptions, DatasetOptions):
     """A file, and options for whatever cannot be worked out from it."""
 
     model_config = ConfigDict(json_schema_extra=_start_blank)
 
     file: UploadFile
-    """CSV, TSV, Parquet, Arrow, .npy or xlsx."""
+    """CSV, aligned text, JSON, JSON Lines, Parquet, Arrow, .npy or xlsx, compressed or not.
+    Repeat this part to join several files."""
 
 
 @router.post(
@@ -42,10 +47,47 @@ async def create_dataset(request: Request, upload: Annotated[DatasetUpload, File
     if request.query_params:
         raise InvalidInput("options for reading the file go in the form, beside `file`")
     service, owner = caller(request)
-    options = ReadOptions.parse(upload.model_dump(exclude={"file"}, exclude_unset=True))
-    shared = DupFd(upload.file.file.fileno())
-    upload.file.file.flush()
-    return RawJson(await service.pool.run(store_upload, owner, shared, options), 201)
+    reading = ReadOptions.parse(upload.model_dump(include=set(ReadOptions.model_fields)))
+    keeping = DatasetOptions.parse(upload.model_dump(include=set(DatasetOptions.model_fields)))
+    service.backend.datasets.check_lifetime(keeping)
+    dataset_id, parts = new_id(), await _shared_parts(request)
+    try:
+        reply = await service.pool.run(store_upload, owner, dataset_id, parts, reading, keeping)
+        if await request.is_disconnected():
+            raise ClientDisconnect
+    except UnpacksTooLarge as error:
+        raise HTTPException(413, str(error)) from None
+    except (InvalidInput, StoreFull):
+        raise
+    except BaseException:  # The rows may be stored, and nobody will learn their id.
+        service.backend.datasets.abandon(owner, dataset_id)
+        raise
+    return RawJson(reply, 201)
+
+
+async def _shared_parts(request: Request) -> list[tuple[str, SharedFile]]:
+    """Every `file` part. The model holds only the last, so that clients may pass just one."""
+    parts = (await request.form()).getlist("file")
+    files = [part for part in parts if not isinstance(part, str)]
+    if len(files) < len(parts):
+        raise InvalidInput("each `file` part must be a file, with a filename")
+    for part in files:
+        part.file.fileno()  # moves a small part from memory to the disk
+        part.file.flush()
+    return [(part.filename or "", DupFd(part.file.fileno())) for part in files]
+
+
+@router.get("/v1/datasets")
+def list_datasets(
+    request: Request,
+    limit: Annotated[int, Query(ge=1, le=1000, description="The most to return.")] = 50,
+    cursor: Annotated[
+        float | None, Query(ge=0, allow_inf_nan=False, description="A page's `next_cursor`.")
+    ] = None,
+) -> DatasetPage:
+    """This key's data sets, newest first and without their columns."""
+    service, owner = caller(request)
+    return service.backend.datasets.page(owner, cursor, limit)
 
 
 @router.get("/v1/datasets/{id}", response_model=Dataset)
