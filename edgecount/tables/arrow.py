@@ -27,7 +27,11 @@ def from_arrow(field: Any, column: Any, spread: Spread, categorical: bool) -> It
     """`categorical` is the caller's to say, since a reader may hand any text over as codes."""
     extension, details = _extension(field)
     chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
-    cells = pl.concat([_series(chunk) for chunk in chunks] or [pl.Series([])], rechunk=False)
+    try:
+        cells = pl.concat([_series(chunk) for chunk in chunks] or [pl.Series([])], rechunk=False)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):  # such as a union
+        yield from from_objects(field.name, column.to_pylist(), spread)
+        return
     if extension == "arrow.uuid":
         yield from from_objects(field.name, [cell and UUID(bytes=cell) for cell in cells], spread)
         return

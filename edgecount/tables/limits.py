@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from edgecount.base.errors import InvalidInput
 from edgecount.tables.table import check_size
 
-FREE_BYTES = 8_000_000
-BYTES_PER_BYTE = 2000
-"""More than gzip can reach, so only data that repeats itself very closely is refused."""
-FREE_CELLS = 3_000_000
-CELLS_PER_BYTE = 1000
+SMALL_FILE_BYTES = 2048
+SMALL_FILE_CELLS = 500_000
+CELLS_PER_FURTHER_BYTE = 1000
+BYTES_PER_CELL = 5
+"""So a file may unpack to more bytes than gzip can reach."""
+COLUMN_COST = 100
+"""A column takes as much memory as this many cells, however few rows it has."""
+SPARSE_CELLS = 1_000_000
 CELLS_PER_FILLED_CELL = 50
 
 _REMEDY = "if it is meant to be so repetitive, save it as uncompressed CSV with every cell written"
@@ -33,11 +36,11 @@ class Allowance:
 
     @property
     def most_bytes(self) -> int:
-        return max(FREE_BYTES, BYTES_PER_BYTE * self.packed)
+        return BYTES_PER_CELL * self.most_cells
 
     @property
     def most_cells(self) -> int:
-        return max(FREE_CELLS, CELLS_PER_BYTE * self.packed)
+        return SMALL_FILE_CELLS + CELLS_PER_FURTHER_BYTE * max(self.packed - SMALL_FILE_BYTES, 0)
 
     def take_bytes(self, count: int) -> None:
         self.unpacked += count
@@ -52,11 +55,13 @@ class Allowance:
             )
         self.take_bytes(count)
 
-    def take_cells(self, rows: int, columns: int, values: int = 0) -> None:
-        """`values` counts the entries of lists too."""
+    def take_cells(self, rows: int, columns: int) -> None:
         self.rows += rows
-        self.cells += max(rows * columns, values)
         check_size("the file", self.rows, columns)
+        self.take_values(max(rows, COLUMN_COST) * columns)
+
+    def take_values(self, count: int) -> None:
+        self.cells += count
         self._check(self.cells, self.most_cells, "cells")
 
     def _check(self, count: int, limit: int, what: str) -> None:
@@ -77,7 +82,7 @@ class Spread:
     def add(self, rows: int, columns: int, filled: int) -> None:
         check_size(self.source, rows, columns)
         self.excess += rows * columns - CELLS_PER_FILLED_CELL * filled
-        if self.excess > FREE_CELLS:
+        if self.excess > SPARSE_CELLS:
             raise InvalidInput(
                 f"{self.source} would spread {filled:,} values over {rows:,} rows and "
                 f"{columns:,} columns; the limit is {CELLS_PER_FILLED_CELL} cells for each value. "

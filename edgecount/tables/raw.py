@@ -61,7 +61,12 @@ def from_series(name: str, cells: pl.Series, spread: Spread) -> Iterator[RawColu
     elif isinstance(cells.dtype, pl.Struct):
         for field in cells.struct.unnest():
             yield from from_series(f"{name}.{field.name}", field, spread)
-    elif cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
+    elif cells.dtype == pl.Binary:
+        distinct = cells.unique()
+        raw = _unusable(name, distinct.to_list(), _BINARY)
+        codes = cells.hash().replace_strict(distinct.hash(), range(len(distinct)))
+        yield replace(raw, cells=raw.cells.gather(codes))
+    elif cells.dtype.is_nested() or cells.dtype == pl.Object:
         yield from from_objects(name, cells.to_list(), spread)
     else:
         yield RawColumn(name, cells, categorical=cells.dtype in (pl.Categorical, pl.Enum))

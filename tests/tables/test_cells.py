@@ -64,7 +64,6 @@ def test_dates(text, parts):
         ["None", "None"],
         ["nil", "trace", "missing"],
         ["Na", "K", "Ca"],
-        ["EU", "NA", "AS"],
         ["-", "+", "++"],
         ["2009-10", "2010-11", "2011-12", "2012-13"],
         ["1.2.3", "1.2.4"],
@@ -80,6 +79,13 @@ def test_labels_stay_labels(texts):
 def test_none_is_missing_among_numbers_and_booleans():
     assert cells(column("1.5", "None", "2")) == [1.5, None, 2]
     assert cells(column("True", "None", "False")) == ["true", None, "false"]
+
+
+def test_na_among_country_codes_is_reported_and_can_be_kept(read):
+    text = "land,n\nZA,1\nNA,2\n,3\n"
+    assert cells(read(text)) == ["ZA", None, None]
+    assert "option text" in read(text).notes[0]
+    assert cells(read(text, text=["land"])) == ["ZA", "NA", None]
 
 
 def test_invisible_differences_make_no_category():

@@ -53,6 +53,8 @@ VARIANTS = {
     "spaces": CLEAN.replace(",", " , "),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
     "units row": LINES[0] + ",mm,g,,\n" + "".join(LINES[1:]),
+    "dashes for units": LINES[0] + ",-,-,,\n" + "".join(LINES[1:]),
+    "a code fence": f"```csv\n{CLEAN}```\n",
     "repeated header": "".join(LINES[:3] + LINES[:1] + LINES[3:]),
     "totals": CLEAN + "Total,77.1,8900,,\n\nSource: field notes\n",
     "typographic minus": CLEAN.replace("-4", "\u22124"),
@@ -164,6 +166,9 @@ def test_aligned_text(content, options, read):
 def test_spaces_within_cells_and_empty_cells_of_spaced_text(read):
     wide = read("home town   mean age\nNew York        41.5\nOslo            38.0\n")
     assert (wide.columns[1].name, cells(wide)) == ("mean age", ["New York", "Oslo"])
+    gaps = read("  1.0  2.0  3.0\n  4.0       6.0\n  7.0  8.0  9.0\n  1.0  2.0  3.0\n")
+    assert cells(gaps, 1) == [2, None, 8, 2]
+    assert cells(read(" n Group   Ca\n 1  M No 14.5\n 2  F No  9.0\n"), 1) == ["M No", "F No"]
     quoted = read('18.0   8\t"ford torino"\n15.0   6\t"amc rebel sst"\n')
     assert (cells(quoted, 1), cells(quoted, 2)) == ([8, 6], ["ford torino", "amc rebel sst"])
     assert cells(read("a b c\n1  3\n4 5 6\n", delimiter=" "), 1) == [None, 5]
@@ -198,6 +203,9 @@ def test_repeated_names_are_told_apart(read):
         ("a\n1,5\n2,25\n", ["a"], [[1.5], [2.25]]),
         ('a\n1\n""\n\nNA\n2\n', ["a"], [[1], [np.nan], [np.nan], [2]]),
         ("Two columns\na,b\n1,2\nNA,NA\n\n3,4\n", ["a", "b"], [[1, 2], [np.nan] * 2, [3, 4]]),
+        ("a,b\n1,2\n,NA\n\n3,4\n", ["a", "b"], [[1, 2], [np.nan] * 2, [3, 4]]),
+        ("1940,1945,1950\n0.5,1.5,2.5\n", ["1940", "1945", "1950"], [[0.5, 1.5, 2.5]]),
+        ("1,3+\n2,0\n3,3+\n4,1\n5,1\n", ["0", "1"], [[1, 2], [2, 0], [3, 2], [4, 1], [5, 1]]),
         ("a,b\n12.5%,(3)\n7%,4\n", ["a", "b"], [[0.125, -3], [0.07, 4]]),
         ("a,b\n1e-3,00:01:30\n2E2,01:00:00\n", ["a", "b"], [[0.001, 90], [200, 3600]]),
     ],
@@ -254,7 +262,7 @@ def test_npy_keeps_float32_and_takes_nan_as_missing(read):
             + "\n1" * 200_000,
             "cells; the limit",
         ),
-        ("  1.0  2.0  3.0\n  4.0       6.0\n  7.0  8.0  9.0\n  1.0  2.0  3.0\n", "row 1 .* fewer"),
+        ("   1.000   2.000\n1234.567-123.456\n   7.000   8.000\n   1.0   2.0\n", "row 1 .* fewer"),
         ("a b\n" + "1.5 2.5\n" * 300 + "3.5\n1.5 2.5\n", "row 300 .* fewer"),
         ("x" * 1001 + ",b\n1,2\n", "limit is 1,000"),
         ('{"a": 1}\n{"a": 2}\n{"a": 3,}\n', "JSON is not valid.* line 3"),

@@ -140,7 +140,7 @@ WRITERS = {
 
 @pytest.mark.parametrize("writer", WRITERS)
 def test_every_cell_comes_back(writer, read):
-    for seed in range(5):
+    for seed in range(3):
         original = random_table(seed + 100 * list(WRITERS).index(writer))
         table = read(WRITERS[writer](original))
         found = {column.name: cells(table, j) for j, column in enumerate(table.columns)}

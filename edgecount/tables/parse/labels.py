@@ -36,16 +36,24 @@ def spelled_as(text: pl.Series, spellings: frozenset[str] | list[str]) -> pl.Ser
     return found.fill_null(False)
 
 
-def missing_labels(text: pl.Series, absent: pl.Series) -> pl.Series:
-    """Those of the `absent` cells that are no plausible label beside the others."""
+def missing_labels(text: pl.Series, absent: pl.Series, declared: bool) -> pl.Series:
+    """Those of the `absent` cells that are no plausible label. See `may_mean_namibia`."""
     if not absent.any():
         return absent
     others, plausible = text.filter(~absent).drop_nulls(), _WORDS
-    if len(others) and others.str.contains("^[A-Z]{2}$").all():
-        plausible += "|^NA$"  # Namibia, or North America
+    if declared and may_mean_namibia(text):
+        plausible += "|^NA$"
     if others.str.contains(r"^\++$").any():
         plausible += "|^-+$"
     return absent & ~text.str.contains(plausible).fill_null(False)
+
+
+def may_mean_namibia(text: pl.Series) -> bool:
+    """NA among codes of two capitals. It is a label only in a column declared to hold labels."""
+    codes = text.filter(text != "")
+    return bool(
+        (codes == "NA").any() and codes.str.contains("^[A-Z]{2}$").all() and (codes != "NA").any()
+    )
 
 
 def as_categories(text: pl.Series) -> tuple[tuple[str, ...], Floats]:

@@ -9,7 +9,14 @@ from edgecount.base.arrays import Floats
 from edgecount.tables.parse.dates import may_hold_dates, read_dates, read_timestamps
 from edgecount.tables.parse.dialect import Dialect
 from edgecount.tables.parse.durations import clock_of, read_durations
-from edgecount.tables.parse.labels import MISSING, as_categories, missing_labels, spelled_as, tidied
+from edgecount.tables.parse.labels import (
+    MISSING,
+    as_categories,
+    may_mean_namibia,
+    missing_labels,
+    spelled_as,
+    tidied,
+)
 from edgecount.tables.parse.numerals import read_numbers
 from edgecount.tables.raw import RawColumn
 from edgecount.tables.table import Column, quoted
@@ -32,7 +39,7 @@ class Parsed:
 
 def parse_text(raw: RawColumn, dialect: Dialect) -> Parsed:
     if raw.categorical:
-        return _Text(raw.name, raw.cells, dialect).categories(raw.problem)
+        return _Text(raw.name, raw.cells, dialect).categories(raw.problem, declared=True)
     if raw.numbers is not None:
         written = _Text(raw.name, raw.cells.set(raw.numbers.is_not_null(), None), dialect)
         parsed = written.numbers() if written.text.count() else written.empty()
@@ -72,13 +79,16 @@ class _Text:
             Column(self.name, "empty"), self._by_row(self.text.cast(pl.Float64)).to_numpy()
         )
 
-    def categories(self, cause: str | None = None) -> Parsed:
-        missing = missing_labels(self.written, self.absent)
+    def categories(self, cause: str | None = None, *, declared: bool = False) -> Parsed:
+        missing = missing_labels(self.written, self.absent, declared)
         labels, codes = as_categories(self.written.set(missing, None))
         problem = cause and f"column {quoted(self.name)}: {cause}"
         note = problem and f"A test cannot use {problem}."
         if not problem and len(words := self.written.filter(self.absent & ~missing).unique()):
             note = f"Column {quoted(self.name)}: {quoted(*words.sort())} is a label, not missing."
+        elif not (problem or declared) and missing.any() and may_mean_namibia(self.written):
+            remedy = self.dialect.remedy("list it in the option text", "make it categorical")
+            note = f"Column {quoted(self.name)}: NA is read as missing. If it is a code, {remedy}."
         column = Column(self.name, "category", labels, problem=problem)
         return Parsed(column, self._by_row(pl.Series(codes)).to_numpy(), note)
 
@@ -145,7 +155,7 @@ class _Text:
                 "its numbers come with units or signs such as '<'; write plain numbers"
             )
         if distinct.cast(pl.Float64, strict=False).is_finite().any():
-            note = f"Column {quoted(self.name)} holds some numbers but mostly text: read as categories."
+            note = f"Column {quoted(self.name)} is mostly text: its numbers were read as labels."
             return replace(self.categories(), note=note)
         return self.categories()
 

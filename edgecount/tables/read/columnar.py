@@ -1,9 +1,10 @@
 """Parquet and Arrow."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -12,17 +13,20 @@ from edgecount.tables.limits import Allowance, Spread
 from edgecount.tables.read.archives import first_bytes
 from edgecount.tables.read.part import Part
 
-ARROW_STREAM = b"\xff\xff\xff\xff"
 _ROWS_AT_ONCE = 1 << 16
+_WIDE_DATES = {"coerce_int96_timestamp_unit": "us"}
+"""In nanoseconds, a date such as 9999-12-31 from Spark or Hive would wrap around."""
 
 
 def read_parquet(path: Path, allowance: Allowance) -> Part:
     with pa.memory_map(str(path)) as source:
-        plain = pq.ParquetFile(source)
+        plain = pq.ParquetFile(source, **_WIDE_DATES)
         about, schema = plain.metadata, plain.schema_arrow
         groups = map(about.row_group, range(about.num_row_groups))
         chunks = [(j, group.column(j)) for group in groups for j in range(about.num_columns)]
-        allowance.take_cells(about.num_rows, len(schema), sum(c.num_values for _, c in chunks))
+        allowance.take_cells(about.num_rows, len(schema))
+        entries = sum(chunk.num_values for _, chunk in chunks) - about.num_rows * len(schema)
+        allowance.take_values(entries)
         allowance.take_bytes(sum(chunk.total_uncompressed_size for _, chunk in chunks))
         # Text is read as codes, so that a label is held once. Some encodings do not allow that.
         coded = {j for j, chunk in chunks if chunk.physical_type == "BYTE_ARRAY"}
@@ -33,30 +37,28 @@ def read_parquet(path: Path, allowance: Allowance) -> Part:
             or any(name.endswith("BYTE_ARRAY") for name in chunk.encodings)
         ]
         coded -= {j for j, _ in uncoded}
-        file = pq.ParquetFile(
-            source, metadata=about, read_dictionary=coded, arrow_extensions_enabled=False
-        )
+        file = pq.ParquetFile(source, metadata=about, read_dictionary=coded, **_WIDE_DATES)
         if uncoded:
             longest = max(chunk.total_uncompressed_size for _, chunk in uncoded)
             rows = min(max(allowance.most_bytes // max(longest, 1), 1), _ROWS_AT_ONCE)
             table = _counted(file.iter_batches(rows), file.schema_arrow, allowance)
         else:
             table = file.read()
-    return _part(schema, table)
+    return _part(schema, table, allowance)
 
 
 def read_arrow(path: Path, allowance: Allowance) -> Part:
     with pa.memory_map(str(path)) as source:
-        if first_bytes(path).startswith(ARROW_STREAM):
+        if not first_bytes(path).startswith(b"ARROW1"):
             reader = batches = pa.ipc.open_stream(source)
         else:
             reader = pa.ipc.open_file(source)
             batches = map(reader.get_batch, range(reader.num_record_batches))
         table = _counted(batches, reader.schema, allowance)
-    values = sum(_values(chunk) for column in table.columns for chunk in column.chunks)
-    allowance.take_cells(table.num_rows, table.num_columns, values)
+    allowance.take_cells(table.num_rows, table.num_columns)
+    allowance.take_values(sum(map(len, _nested_arrays(table))))
     table.validate(full=True)
-    return _part(table.schema, table)
+    return _part(table.schema, table, allowance)
 
 
 def _counted(batches: Iterable[Any], schema: Any, allowance: Allowance) -> Any:
@@ -67,14 +69,26 @@ def _counted(batches: Iterable[Any], schema: Any, allowance: Allowance) -> Any:
     return pa.Table.from_batches(kept, schema)
 
 
-def _values(array: Any) -> int:
-    """Counting the entries of lists, which take no bytes at all if they are null."""
-    if isinstance(array, pa.StructArray):
-        return sum(map(_values, array.flatten()))
-    return max(len(array), _values(array.values)) if hasattr(array, "values") else len(array)
+def _nested_arrays(table: Any) -> Iterator[Any]:
+    """The entries of lists and the fields of structs, at every depth."""
+    arrays = [chunk for column in table.columns for chunk in column.chunks]
+    while arrays:
+        array = arrays.pop()
+        if isinstance(array, pa.ExtensionArray):
+            arrays.append(array.storage)
+        elif isinstance(array, pa.StructArray) or hasattr(array, "values"):
+            inner = array.flatten() if isinstance(array, pa.StructArray) else [array.values]
+            arrays += inner
+            yield from inner
 
 
-def _part(schema: Any, table: Any) -> Part:
+def _part(schema: Any, table: Any, allowance: Allowance) -> Part:
+    for array in _nested_arrays(table):  # Here, unlike in a column of its own, text gets copied.
+        if isinstance(array, pa.DictionaryArray) and not pa.types.is_primitive(
+            array.type.value_type
+        ):
+            lengths = pl.Series(array.dictionary).cast(pl.Binary).bin.size().cast(pl.Int64)
+            allowance.take_bytes(int(lengths.gather(pl.Series(array.indices)).sum()))
     # Parquet has no type for categories that are numbers, so pandas notes them on the side.
     described = (schema.pandas_metadata or {}).get("columns", ())
     labels = {one.get("field_name") for one in described if one.get("pandas_type") == "categorical"}

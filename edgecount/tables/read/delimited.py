@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-import numpy as np
 import polars as pl
 
 from edgecount.base.errors import InvalidInput
@@ -16,11 +15,12 @@ from edgecount.tables.options import ReadOptions
 from edgecount.tables.parse.labels import MISSING
 from edgecount.tables.parse.numerals import Mark, decimal_mark
 from edgecount.tables.raw import RawColumn
-from edgecount.tables.read.delimiters import find_delimiter, gaps_as_tabs, is_aligned, split
+from edgecount.tables.read.aligned import is_aligned, with_tabs
+from edgecount.tables.read.delimiters import find_delimiter, split
 from edgecount.tables.read.encoding import Text
 from edgecount.tables.read.layout import HEAD_ROWS, find_layout, trim
 from edgecount.tables.read.part import Part
-from edgecount.tables.table import MAX_COLUMNS, MAX_TEXT, name_key
+from edgecount.tables.table import MAX_COLUMNS, MAX_TEXT, check_size, name_key
 
 _HEAD_CHARACTERS = 1 << 18
 _FEWEST_HEAD_LINES = 12
@@ -44,13 +44,13 @@ def _read(text: Text, options: ReadOptions, allowance: Allowance) -> Part:
     delimiter = options.delimiter or ("\t" if options.format == "tsv" else find_delimiter(lines))
     spaced = delimiter == " "
     if aligned := spaced and is_aligned(lines):
-        text, delimiter = gaps_as_tabs(text, lines), "\t"
+        text, delimiter = with_tabs(text, lines), "\t"
         lines = _head(text, skip)
     rows, starts = split(lines, delimiter)
+    check_size("the file", len(rows), max(map(len, rows)))
     layout = find_layout(rows, options)
     body, width = rows[layout.start :], len(layout.names)
-    line_ends = (np.count_nonzero(np.frombuffer(b, np.uint8) == ord("\n")) for b in text.blocks())
-    allowance.take_cells(max(int(sum(line_ends)) - 1, 0), width)
+    allowance.take_cells(max(text.count("\n") - 1, 0), width)
     mark = options.decimal or decimal_mark(islice((cell for row in body for cell in row), 20_000))
     unsure = mark is None and delimiter == ";"
     numeric = {} if unsure else _plain_numbers(body, layout.names, mark or ".", options)
@@ -119,16 +119,22 @@ class _Reader:
 
     def read(self, numeric: dict[int, str], mark: Mark | None) -> pl.DataFrame:
         """With the `numeric` columns parsed on the way, unless a cell further down forbids it."""
-        for typed in (numeric, {}) if numeric and mark != self.delimiter else ({},):
+        if numeric and mark != self.delimiter:
             with suppress(pl.exceptions.PolarsError):
-                frame = self._scan(typed, mark == ",").collect()
-                if not (typed and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()):
+                frame = self._scan(numeric, mark == ",").collect()
+                if not self._hides_rows(frame):
                     return frame
-                # A row of NAs is data and a blank row is not, so text must tell them apart.
-                return frame.with_columns(self._scan({}, False).select("0").collect())
+        with suppress(pl.exceptions.PolarsError):
+            return self._scan({}).collect()
         return self.line_by_line()
 
-    def _scan(self, numeric: dict[int, str], decimal_comma: bool) -> pl.LazyFrame:
+    def _hides_rows(self, frame: pl.DataFrame) -> bool:
+        """A row of NAs is data and a blank row is not, but as numbers both are all null."""
+        blank = pl.all_horizontal(pl.all().is_null()).sum()
+        found = frame.select(blank).item() if all(map(pl.Series.has_nulls, frame)) else 0
+        return bool(found and found > self._scan({}).select(blank).collect().item())
+
+    def _scan(self, numeric: dict[int, str], decimal_comma: bool = False) -> pl.LazyFrame:
         return pl.scan_csv(
             self.text.source,
             has_header=False,
@@ -136,7 +142,7 @@ class _Reader:
             skip_lines=self.skip,
             schema={str(j): pl.Float64 if j in numeric else pl.String for j in range(self.width)},
             null_values={str(j): word for j, word in numeric.items() if word} or None,
-            decimal_comma=decimal_comma and bool(numeric),
+            decimal_comma=decimal_comma,
             glob=False,
         )
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import chardetng_py
+import numpy as np
 
 from edgecount.base.errors import InvalidInput
 
@@ -35,6 +36,10 @@ class Text:
     def blocks(self) -> Iterator[bytes]:
         with self.open() as file:
             yield from iter(lambda: file.read(_BLOCK), b"")
+
+    def count(self, character: str) -> int:
+        blocks = (np.frombuffer(block, np.uint8) for block in self.blocks())
+        return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
 
     def head(self) -> bytes:
         return next(self.blocks(), b"").removeprefix(codecs.BOM_UTF8)

@@ -1,6 +1,7 @@
 """Read a sample from files."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -16,28 +17,24 @@ from edgecount.tables.options import FileFormat, ReadOptions
 from edgecount.tables.parse.dialect import Dialect
 from edgecount.tables.raw import RawColumn
 from edgecount.tables.read.archives import first_bytes, unpacked
-from edgecount.tables.read.columnar import ARROW_STREAM, read_arrow, read_parquet
 from edgecount.tables.read.delimited import read_delimited
 from edgecount.tables.read.encoding import not_text, read_text
 from edgecount.tables.read.npy import plain_matrix, read_npy
 from edgecount.tables.read.part import Part, join_parts
-from edgecount.tables.read.records import looks_like_json, read_json
 from edgecount.tables.read.sources import File, Source, find_files
-from edgecount.tables.read.workbook import read_workbook
 from edgecount.tables.table import Table, quoted
 
-_READERS: dict[FileFormat, Callable[[Path, Allowance], Part]] = {
-    "parquet": read_parquet,
-    "arrow": read_arrow,
-    "npy": read_npy,
-}
 _SIGNATURES: dict[bytes, FileFormat] = {
     b"PAR1\x15": "parquet",
     b"ARROW1\0\0": "arrow",
-    ARROW_STREAM: "arrow",
+    b"\xff\xff\xff\xff": "arrow",
     b"\x93NUMPY": "npy",
     b"PK\x03\x04": "xlsx",
 }
+# An object or a list, perhaps below a comment. A header such as "[mm],[kg]" is neither.
+_JSON = re.compile(
+    rb'\s*(?:(?://|#|```).*\n\s*)?(?:\{\s*["}]|\[\s*(?:[\[{"\]]|(?:null|-?\d[\d.eE+-]*)\s*,))'
+)
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -88,14 +85,23 @@ def _format(path: Path) -> FileFormat | None:
 def _read_part(
     path: Path, kind: FileFormat | None, options: ReadOptions, allowance: Allowance
 ) -> Part:
+    """The libraries for a format are imported only for it, since they are large."""
     if first_bytes(path).startswith(_OLD_EXCEL):
         raise InvalidInput("the file is an old .xls or has a password; save it as a plain xlsx")
     if kind == "xlsx":
+        from edgecount.tables.read.workbook import read_workbook
+
         return read_workbook(path, options, allowance)
-    if kind in _READERS:
-        return _READERS[kind](path, allowance)
+    if kind in ("parquet", "arrow"):
+        from edgecount.tables.read.columnar import read_arrow, read_parquet
+
+        return (read_parquet if kind == "parquet" else read_arrow)(path, allowance)
+    if kind == "npy":
+        return read_npy(path, allowance)
     text = read_text(path, options.encoding)
-    if kind in ("json", "jsonl") or (not kind and looks_like_json(text)):
+    if kind in ("json", "jsonl") or (not kind and _JSON.match(text.head())):
+        from edgecount.tables.read.records import read_json
+
         return read_json(text, allowance)
     if not kind and text.head().lstrip().lower().startswith((b"<?xml", b"<!doctype", b"<html")):
         raise InvalidInput("the file is XML or HTML; save the table as CSV or xlsx")

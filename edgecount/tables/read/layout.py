@@ -42,11 +42,11 @@ def find_layout(rows: list[list[str]], options: ReadOptions) -> TableLayout:
     numeric = _numeric_columns(lower)
     top = filled[0] if options.skip_rows is not None else _below_title(rows, filled, lower, numeric)
     header = options.header
-    if header is None:
-        below = [rows[i] for i in filled if i > top]
-        header = (
-            _is_header(rows[top], numeric, lower) if numeric else _heads_labels(rows[top], below)
-        )
+    below = [rows[i] for i in filled if i > top]
+    if header is None and numeric:
+        header = _is_header(rows[top], numeric, below or lower)
+    elif header is None:
+        header = _heads_labels(rows[top], below)
     if not header:
         # With no header to mark the start, a sparse row of numbers is data, not a title.
         top = next(i for i in filled if i == top or all(map(_is_value, rows[i])))
@@ -54,7 +54,7 @@ def find_layout(rows: list[list[str]], options: ReadOptions) -> TableLayout:
     names = rows[top] if header else position_names(max(width, len(rows[top])))
     if len(names) == width - 1 and any(row[-1] for row in lower if len(row) == width):
         # R writes no header cell above its row names. Otherwise the long rows are at fault.
-        firsts = [rows[i][0] for i in filled if i > top]
+        firsts = [row[0] for row in below]
         names = ["", *names] if len(set(firsts)) == len(firsts) else names
     above = filled.index(top)
     notes = [f"Skipped {above} line(s) above the table."] if above else []
@@ -79,6 +79,8 @@ def _is_value(cell: str) -> bool:
 
 def _holds_units(row: list[str], numeric: list[int]) -> bool:
     words = [j for j, cell in enumerate(row) if cell.lower() not in MISSING]
+    if set(row) == {"", "-"}:
+        return True  # a dash for "no unit"
     return bool(words) and all(j in numeric and not re.search(r"\b\d", row[j]) for j in words)
 
 
@@ -118,11 +120,7 @@ def _spans_table(row: list[str], typical: int) -> bool:
 def _heads_labels(row: list[str], below: list[list[str]]) -> bool:
     """With no numbers to go by: names do not occur in their own columns, and labels do."""
     others = [other for other in below if other != row]
-    recurs = [
-        any(other[j : j + 1] == [cell] for other in others)
-        for j, cell in enumerate(row)
-        if cell.lower() not in MISSING
-    ]
+    recurs = [_recurs(row, j, others) for j, cell in enumerate(row) if cell.lower() not in MISSING]
     if any(recurs) and not all(recurs):
         raise InvalidInput(_UNSURE_OF_HEADER)
     shapes = [{_shape(other[j]) for other in others if other[j:]} for j in range(len(row))]
@@ -132,26 +130,31 @@ def _heads_labels(row: list[str], below: list[list[str]]) -> bool:
     return not (any(recurs) or dated)
 
 
+def _recurs(row: list[str], j: int, below: list[list[str]]) -> bool:
+    """Whether a cell occurs again in its column, other than in a repeat of the whole row."""
+    return any(other[j : j + 1] == [row[j]] and other != row for other in below)
+
+
 def _shape(cell: str) -> str:
     """What 4 Jan 2021 and 12 March 2020 have in common."""
     return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", cell))
 
 
-def _is_header(row: list[str], numeric: list[int], lower: list[list[str]]) -> bool:
+def _is_header(row: list[str], numeric: list[int], below: list[list[str]]) -> bool:
     cells = {j: row[j] for j in numeric if j < len(row) and row[j]}
     if not cells:  # a header that leaves these columns unnamed, or data that lacks them
-        return not any(
-            o[j : j + 1] == [c] for o in lower if o != row for j, c in enumerate(row) if c
-        )
-    if not all(map(_is_value, cells.values())):
+        return not any(_recurs(row, j, below) for j, cell in enumerate(row) if cell)
+    if not all(_is_value(cell) or _recurs(row, j, below) for j, cell in cells.items()):
         return True
     if not all(cell.isdecimal() and len(cell) < 5 for cell in cells.values()):
         return False
     # Whole numbers that count up: the names that pandas gives to columns, or years.
     numbers = [int(cell) for cell in cells.values()]
-    if numbers != list(range(numbers[0], numbers[0] + len(numbers))):
+    steps = {later - earlier for earlier, later in itertools.pairwise(numbers)}
+    years = len(numbers) > 2 and min(steps) > 0 and 1800 <= numbers[0] < numbers[-1] <= 2100
+    if not (steps <= {1} or years):
         return False
-    body = [other[j] for other in lower for j in cells if j < len(other) and other[j]]
+    body = [other[j] for other in below for j in cells if j < len(other) and other[j]]
     fractional = sum(not cell.lstrip("-").isdecimal() for cell in body) > 0.8 * len(body)
     return (fractional and (len(numbers) > 1 or numbers == [0])) or (
         numbers[0] == 0 and (len(numbers) > 3 or not row[0])
@@ -209,7 +212,7 @@ def _is_footer(frame: pl.DataFrame, i: int, *, set_apart: bool) -> bool:
     above = frame.to_series(j).head(i).drop_nulls()
     footer = re.match(_SUMMARY, first) is not None
     if len(cells) == 1 and not footer:
-        prose = re.search(r"[^\W\d]{2}\W* |^#", first) is not None
+        prose = re.search(r"[^\W\d]{2}\W* |^#|^```", first) is not None
         if _numeric_columns([[cell] for cell in above.tail(15)]):
             footer = prose or set_apart or frame.width > 2
         else:

@@ -1,11 +1,13 @@
 """JSON Lines, and JSON that holds records, rows or columns."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+import msgspec
 import pyarrow as pa
 import pyarrow.json
 from pydantic_core import from_json
@@ -19,21 +21,19 @@ from edgecount.tables.read.layout import HEAD_ROWS
 from edgecount.tables.read.part import Part
 from edgecount.tables.table import name_key
 
-_START = re.compile(
-    rb'\s*(?:(?://|#|```).*\n\s*)?(?:\{\s*["}]|\[\s*(?:[\[{"\]]|-?\d[\d.eE+-]*\s*,))'
-)
-_LONG_RUN = 10_000
+_MANY_RECORDS = 2000
+_BLOCK = 1 << 23
 _SHAPES = (
     "the JSON is not a table; write a list of records, one record a line, a list of rows, or an "
     "object with a list for each column"
 )
 
 
-def looks_like_json(text: Text) -> bool:
-    return _START.match(text.head()) is not None
-
-
 def read_json(text: Text, allowance: Allowance) -> Part:
+    allowance.take_values(3 * (text.count("{") + text.count("[")))  # each may be a Python object
+    if (table := _regular_records(text, allowance)) is not None:
+        allowance.take_cells(table.num_rows, table.num_columns)
+        return Part(list(from_arrow_table(table, Spread("the file"))), text.notes, keyed=True)
     with text.lines() as file:
         first, *more = [*islice(filter(str.strip, file), 2)] or [""]
     try:
@@ -43,9 +43,6 @@ def read_json(text: Text, allowance: Allowance) -> Part:
     if value is None or not more:
         with text.lines() as file:
             return _document(_parsed(file.read()) if value is None else value, text, allowance)
-    if (table := _regular_lines(text)) is not None:
-        allowance.take_cells(*table.shape)
-        return Part(list(from_arrow_table(table, Spread("the file"))), text.notes, keyed=True)
     return _document(list(_lines(text)), text, allowance)
 
 
@@ -66,19 +63,28 @@ def _lines(text: Text) -> Iterator[Any]:
                 yield _parsed(line.rstrip(), number)
 
 
-def _regular_lines(text: Text) -> Any:
-    """A quick way for many lines whose keys and types are all among those of the first ones."""
-    lines = sum(block.count(b"\n") for block in islice(text.blocks(), 40))
-    head = list(islice(_lines(text), HEAD_ROWS))
-    if lines < _LONG_RUN or not all(isinstance(record, dict) for record in head):
-        return None
-    keys = set().union(*head)
-    if len(set(map(name_key, keys))) < len(keys) or len(keys) > 2 * min(map(len, head)):
-        return None
-    with suppress(pa.ArrowException, OverflowError), text.open() as file:
-        fields = [_widened(field, head) for field in pa.array(head).type]
-        strict = pa.json.ParseOptions(pa.schema(fields), unexpected_field_behavior="error")
-        return pa.json.read_json(file, parse_options=strict)
+def _regular_records(text: Text, allowance: Allowance) -> Any:
+    """A quick way for many records whose keys and types are all among those of the first ones."""
+    with suppress(ValueError, TypeError, OverflowError, msgspec.DecodeError, pa.ArrowException):
+        if re.match(rb"\s*\[\s*\{", text.head()):
+            flat = b"".join(text.blocks()).removeprefix(BOM_UTF8).replace(b"\n", b"")
+            records = msgspec.json.decode(flat.replace(b"\r", b""), type=list[msgspec.Raw])
+            text = Text(b"\n".join(records))
+        with text.open() as file:
+            lines = sum(1 for _ in islice(file, _MANY_RECORDS))
+        head = list(islice(_lines(text), HEAD_ROWS)) if lines == _MANY_RECORDS else []
+        if not head or not all(isinstance(record, dict) for record in head):
+            return None
+        keys = set().union(*head)
+        if len(set(map(name_key, keys))) < len(keys) or len(keys) > 2 * min(map(len, head)):
+            return None
+        schema = pa.schema(_widened(field, head) for field in pa.array(head).type)
+        strict = pa.json.ParseOptions(schema, unexpected_field_behavior="error")
+        # Each record gets a cell for every key, however short it is.
+        if len(keys) * text.count("{") > allowance.most_cells:
+            return None
+        with text.open() as file:
+            return pa.json.read_json(file, pa.json.ReadOptions(block_size=_BLOCK), strict)
     return None
 
 

@@ -1,5 +1,6 @@
 """Stored samples: upload once, test many times."""
 
+import asyncio
 from multiprocessing.reduction import DupFd
 from typing import Annotated, Any
 
@@ -51,9 +52,11 @@ async def create_dataset(request: Request, upload: Annotated[DatasetUpload, File
     keeping = DatasetOptions.parse(upload.model_dump(include=set(DatasetOptions.model_fields)))
     service.backend.datasets.check_lifetime(keeping)
     dataset_id, parts = new_id(), await _shared_parts(request)
+    # The body has been read, so the next message can only say that the caller has left.
+    left = asyncio.ensure_future(request.receive())
     try:
         reply = await service.pool.run(store_upload, owner, dataset_id, parts, reading, keeping)
-        if await request.is_disconnected():
+        if left.done():
             raise ClientDisconnect
     except UnpacksTooLarge as error:
         raise HTTPException(413, str(error)) from None
@@ -62,6 +65,8 @@ async def create_dataset(request: Request, upload: Annotated[DatasetUpload, File
     except BaseException:  # The rows may be stored, and nobody will learn their id.
         service.backend.datasets.abandon(owner, dataset_id)
         raise
+    finally:
+        left.cancel()
     return RawJson(reply, 201)
 
 

@@ -4,6 +4,7 @@ import gzip
 import json
 import signal
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -44,17 +45,18 @@ def test_a_data_set_is_named_listed_and_renewed_by_a_job(service):
 
 def test_an_uploader_who_hangs_up_leaves_no_rows(embedded):
     before = listed(embedded)
-    content = b"hung_up,b\n" + b"1.5,2\n" * 100_000
+    content = b'hung_up, "b"\n' + b'1.5, "2"\n' * 100_000
     request = httpx.Request("POST", f"{embedded.url}/v1/datasets", files={"file": content})
     head = "".join(f"{name}: {value}\r\n" for name, value in request.headers.items())
-    upload(embedded.client, b"a\n1\n", name="so that the reader is loaded")
+    logged = len(embedded.server.lines())
     with socket.create_connection((request.url.host, request.url.port)) as connection:
         connection.sendall(f"POST /v1/datasets HTTP/1.1\r\n{head}\r\n".encode() + request.read())
-        # Hang up only when the whole body has arrived and is being read.
-        assert embedded.client.get("/healthz").is_success
-    eventually(lambda: any(line.get("status") in (400, 499) for line in embedded.server.lines()))
+        time.sleep(0.05)  # long enough for the body to arrive, and too short to read it
+    eventually(
+        lambda: {400, 499} & {line.get("status") for line in embedded.server.lines()[logged:]}
+    )
     blobs = embedded.folder / "data" / "blobs"
-    eventually(lambda: len(listed(embedded)) == len(before) + 1)
+    eventually(lambda: listed(embedded) == before)
     assert not any(b"hung_up" in path.read_bytes() for path in blobs.glob("dataset-*"))
 
 
@@ -62,17 +64,17 @@ def test_an_uploader_who_hangs_up_leaves_no_rows(embedded):
 def own(require, tmp_path_factory):
     require("redis-server")
     folder = tmp_path_factory.mktemp("uploads")
-    with Deployment("distributed", folder, workers=0, max_body_bytes=60_000_000) as deployment:
+    with Deployment("distributed", folder, workers=0, max_body_bytes=40_000_000) as deployment:
         yield deployment
 
 
 def test_the_size_limit_applies_after_decompression(own):
-    packed = gzip.compress(b"12,34\n" * 11_000_000, 1)
-    assert "60,000,000" in detail(own.client.post("/v1/datasets", files={"file": packed}), 413)
+    packed = gzip.compress(b"12,34\n" * 7_000_000, 1)
+    assert "40,000,000" in detail(own.client.post("/v1/datasets", files={"file": packed}), 413)
 
 
 def test_a_redis_that_stalls_during_an_upload_keeps_no_rows(own):
-    redis, content = connect(own.redis.url), npy(np.ones((700_000, 10)))
+    redis, content = connect(own.redis.url), npy(np.ones((490_000, 10)))
     with ThreadPoolExecutor(1) as pool:
         reply = pool.submit(own.client.post, "/v1/datasets", files={"file": content})
         eventually(lambda: redis.keys("*blob:dataset-*"), step=0.001)
@@ -85,8 +87,9 @@ def test_a_redis_that_stalls_during_an_upload_keeps_no_rows(own):
     assert listed(own) == []
 
 
-@pytest.mark.parametrize("parts", [2, 101])
-def test_the_command_line_takes_a_folder_and_standard_input(parts, embedded, tmp_path):
+@pytest.mark.parametrize("parts", [2, 4])
+def test_the_command_line_takes_a_folder_and_standard_input(parts, embedded, tmp_path, monkeypatch):
+    monkeypatch.setattr("edgecount_service.cli.remote._MOST_PARTS", 3)
     x, y = np.random.default_rng(36).normal(size=(2, 101))
     for k, piece in enumerate(np.array_split(x, parts)):
         (tmp_path / f"{k}.csv").write_text("a\n" + "".join(f"{cell}\n" for cell in piece))

@@ -74,9 +74,9 @@ class Datasets:
         size = sum(map(len, parts)) + len(msgspec.json.encode(found))
         self.quota.admit(size)
         self.quota.write_blob(record, parts)
-        now = self.store.now()
+        now, (rows, columns) = self.store.now(), table.values.shape
         state = StoredDataset(
-            record, owner, now + ttl, content, *table.values.shape, options.name, now, ttl, size
+            record, owner, now + ttl, content, rows, columns, options.name, now, ttl, size
         )
         reply = _reply(state, _Description(found.columns, found.notes, _moment(now)))
         batch = _saving(state)
