@@ -40,14 +40,17 @@ class StoredDataset(msgspec.Struct):
     created_at: float = 0.0
     ttl_seconds: float = 0.0
     size: int = 0
+    renewed: bool = False
 
 
 class _Description(msgspec.Struct):
-    """The part of a reply that never changes."""
+    """The part of a reply that is written once."""
 
     columns: list[ColumnDescription]
     notes: list[str]
     created_at: datetime
+    expires_at: datetime
+    """Until the first renewal."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,9 @@ class Datasets:
         state = StoredDataset(
             record, owner, now + ttl, content, rows, columns, options.name, now, ttl, size
         )
-        reply = _reply(state, _Description(found.columns, found.notes, _moment(now)))
+        reply = _reply(
+            state, _Description(found.columns, found.notes, _moment(now), _moment(now + ttl))
+        )
         batch = _saving(state)
         batch.put[record, "reply"] = reply
         self.store.commit(batch)
@@ -94,7 +99,8 @@ class Datasets:
         """Find a data set for a job, and start its lifetime again."""
         found = self.find(owner, dataset_id)
         ttl = min(found.ttl_seconds, self.settings.dataset_ttl_seconds)
-        renewed = replace(found, expires_at=max(found.expires_at, self.store.now() + ttl))
+        expires_at = max(found.expires_at, self.store.now() + ttl)
+        renewed = replace(found, expires_at=expires_at, renewed=True)
         batch = _saving(renewed)
         # If it has changed, it was renewed or erased just now, and either should stand.
         batch.expect[found.record, "state"] = msgspec.json.encode(found)
@@ -163,9 +169,12 @@ class Datasets:
         [reply], blob = self.store.read(record, ["reply"]), self.store.read_blob(record)
         if not reply:
             return None
-        created_at = msgspec.json.decode(reply, type=_Description).created_at.timestamp()
-        ttl, size = round(state.expires_at - created_at, 3), len(blob or b"") + len(reply)
-        state = replace(state, created_at=created_at, ttl_seconds=ttl, size=size)
+        first = msgspec.json.decode(reply, type=_Description)
+        ttl, size = (
+            (first.expires_at - first.created_at).total_seconds(),
+            len(blob or b"") + len(reply),
+        )
+        state = replace(state, created_at=first.created_at.timestamp(), ttl_seconds=ttl, size=size)
         batch = _saving(state)
         batch.expect[record, "state"] = stored
         with suppress(StoreFull):
@@ -214,4 +223,6 @@ def _summary(state: StoredDataset) -> DatasetSummary:
 
 
 def _reply(state: StoredDataset, description: _Description) -> bytes:
+    if state.renewed:
+        description = replace(description, expires_at=_moment(state.expires_at))
     return msgspec.json.encode(_summary(state).model_dump() | msgspec.structs.asdict(description))
