@@ -64,6 +64,7 @@ def test_dates(text, parts):
         ["None", "None"],
         ["nil", "trace", "missing"],
         ["Na", "K", "Ca"],
+        ["Bailey", "Null", "Nan"],
         ["-", "+", "++"],
         ["2009-10", "2010-11", "2011-12", "2012-13"],
         ["1.2.3", "1.2.4"],

@@ -17,7 +17,7 @@ MISSING = frozenset(
     ]
 )
 """Among numbers, dates and booleans, in lower case."""
-_WORDS = r"^((?i:none|nil|missing)|Na|Nan|Nat|NAT)$"
+_WORDS = r"^((?i:none|nil|missing)|Na|Nan|Nat|NAT|Null)$"
 _CODE = re.compile(r"\d|^(?:([a-z])\1)+$", re.IGNORECASE)
 _MANY_KEYS = 100_000
 
