@@ -15,6 +15,7 @@ STANDARD = (
     "graphs_scale",
     "graphs_approximate",
     "permutations",
+    "reading",
     "tables",
     "http",
     "power",

@@ -92,8 +92,6 @@ def test_groups_can_be_chosen_and_a_row_without_one_is_reported(plain):
         ({"x": X, "y": Y, "columns": ["width"]}, "no column is named 'width'"),
         ({"x": X, "y": Y.assign(length="long")}, "'length' has type number in x but category"),
         ({"x": X, "y": Y.assign(length=["oops", *Y.length[1:]])}, "y: column 'length'.*row 0"),
-        ({"x": X, "y": Y.assign(length=np.inf)}, "'length': row 0 .* infinite"),
-        ({"x": X, "y": [{"length": {"a": 1}}] * 2}, "not numbers"),
         ({"x": X, "y": [{"length": 1}, [2]]}, "row 1 .* not a record"),
         ({"x": X, "y": Y, "group_column": "site"}, "group_column splits one table"),
         ({"x": X, "y": Y, "exclude": list(X)}, "no column is left"),

@@ -40,7 +40,7 @@ def prepare_submission(
 ) -> Submission:
     """A request and its inline samples, checked and ready to be stored."""
     stored = {
-        sample: backend.datasets.find(owner, dataset_id)
+        sample: backend.datasets.use(owner, dataset_id)
         for sample, dataset_id in kind.dataset_ids(request).items()
     }
     shapes = {name: table.values.shape for name, table in tables.items()}

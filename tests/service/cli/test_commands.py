@@ -74,7 +74,7 @@ def test_outputs_keep_names_as_text():
         ("test a.csv", "two files, or one file and --group"),
         ("test a.csv absent.csv", "absent.csv: No such file"),
         ("test a.csv all.csv", "only y has column 'arm'"),
-        ("test a.csv simulation.json", "simulation.json: the file looks like JSON"),
+        ("test a.csv *.parquet", "*.parquet: found no files"),
         ("test a.csv same.csv --alpha 2", "alpha"),
         ("test a.csv same.csv --report a.csv", "write to another file"),
         ("test a.csv same.csv --report nowhere/r.html", "folder does not exist"),

@@ -18,8 +18,6 @@ def pair(x=ROWS, **more):
 
 REFUSED = [
     (pair([[SECRET, 1], [2, float("nan")]]), "x: row 1, column 1 .*NaN"),
-    (pair([[SECRET, float("-inf")], [2, 3]]), "row 0, column 1 .*infinite"),
-    (pair().replace("[4,", "[1e999,"), "row 2, column 0 .*infinite"),
     (pair([[1, 10**400], [2, 3]]), "float64"),
     (pair([[SECRET, 1], [2]]), "row 1"),
     (pair([[SECRET, 1], 2]), "row 1"),

@@ -83,7 +83,9 @@ class Sweeper:
     def _erase_expired(self) -> None:
         for record in self._due(KEPT):
             [state] = self._store.read(record, ["state"])
-            if not state or not record.startswith("job-"):
+            if record.startswith("dataset-"):
+                self._backend.datasets.expire(record)
+            elif not state or not record.startswith("job-"):
                 self._backend.quota.erase(record)
             else:
                 self._expire(decode_job(state))
