@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -30,7 +31,8 @@ def verdict(result):
 @pytest.mark.parametrize("seed", range(5))
 def test_samples_far_apart_reach_the_smallest_p_value(seed, options):
     x, y = normal(2, 20, 1 + 7 * seed, seed=seed)
-    assert two_sample_test(x, y + 50, permutations=99, **options).p_value == 0.01
+    p_value = two_sample_test(x, y + 50, permutations=99, **options).p_value
+    assert p_value == 0.01 if options else 2 / math.comb(40, 20) < p_value < 1e-8
 
 
 def test_five_ones_against_five_twos():

@@ -10,6 +10,7 @@ from edgecount.base.arrays import Floats, Indices, Longs
 from edgecount.base.errors import InvalidInput
 from edgecount.base.notice import Notice
 from edgecount.design.column_matching import match_columns, stack_tables
+from edgecount.design.columns.infinite import with_stand_ins
 from edgecount.design.options import SampleOptions
 from edgecount.design.summary import LeftOut
 from edgecount.tables.convert import as_distances, as_table, check_rows
@@ -46,6 +47,7 @@ class Gathered:
     warnings: list[Notice] = field(default_factory=list)
     distances: Floats | None = None
     """Between the rows, if those were given. The columns are then only labels."""
+    notes: tuple[str, ...] = ()
 
     @property
     def row_numbers(self) -> Longs:
@@ -111,7 +113,9 @@ def gather(
         return _gather_distances(distances, n1, data, options)
     if data is None and options.group_column is not None:
         raise InvalidInput("group_column splits one table; leave it out when giving x and y")
-    return gather_pair(x, y, options) if data is None else gather_groups(data, options)
+    rows = gather_pair(x, y, options) if data is None else gather_groups(data, options)
+    pieces, columns = with_stand_ins(rows.pieces, rows.columns)
+    return replace(rows, pieces=pieces, columns=columns)
 
 
 def _gather_distances(
@@ -150,12 +154,20 @@ def gather_pair(x: Any, y: Any, options: SampleOptions) -> Gathered:
     check_size("x with y", sum(sizes), first.values.shape[1])
     groups = two_groups(*sizes)
     pairs, left_out = match_columns(first, second, options)
+    notes = (*(f"x: {note}" for note in first.notes), *(f"y: {note}" for note in second.notes))
     if first.header is None and second.header is None:
         columns = (first if first.values.dtype == np.float32 else second).columns
         return Gathered((first.values, second.values), columns, False, groups, ("x", "y"), sizes)
     both = stack_tables(first, second, pairs)
     return Gathered(
-        (both.values,), both.columns, True, groups, ("x", "y"), sizes, left_out=left_out
+        (both.values,),
+        both.columns,
+        True,
+        groups,
+        ("x", "y"),
+        sizes,
+        left_out=left_out,
+        notes=notes,
     )
 
 
@@ -181,7 +193,16 @@ def gather_groups(data: Any, options: SampleOptions) -> Gathered:
     rows = table.values if len(kept) == len(cells) else table.values.T.take(kept, axis=1).T
     named = table.header is not None
     return Gathered(
-        (rows,), columns, named, group_of_row[kept], names, sizes, position, kept, [], warnings
+        (rows,),
+        columns,
+        named,
+        group_of_row[kept],
+        names,
+        sizes,
+        position,
+        kept,
+        warnings=warnings,
+        notes=table.notes,
     )
 
 

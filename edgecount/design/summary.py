@@ -94,3 +94,5 @@ class DataSummary:
     ids: list[IdColumn] = field(default_factory=list)
     text: list[str] = field(default_factory=list)
     """Columns of free text, compared by their length and their character n-grams."""
+    notes: list[str] = field(default_factory=list)
+    """What the reader worked out about the files, such as their encoding or a skipped title."""

@@ -71,7 +71,7 @@ def _of_sets(rows: Labelled, weights: Floats, tail: float) -> tuple[Gap, Floats]
     factors = np.ones(len(scan))
     if rows.ground.units is not None:
         law = rows.scanned.laws[0]
-        plain = law.share * (1 - law.share) * np.sum(1 / sizes)
+        plain = np.maximum(law.share * (1 - law.share), 1 / len(weights)) * np.sum(1 / sizes)
         factors = (law.variance + 1) / (weights.sum() / 2) ** 2 / plain
         broad = (scan.family <= Family.TAILS) & (np.abs(law.share - 0.5) < 0.4)
         column = scan.columns[scan.partition[broad], 0]

@@ -6,6 +6,7 @@ import numpy as np
 
 from edgecount.base.arrays import Floats, Longs
 from edgecount.design.columns.derived import Derived
+from edgecount.design.columns.infinite import given
 from edgecount.effect.results import Effect
 from edgecount.explain.results import Change, ColumnDifference, CopyCheck, Pattern, SetDifference
 from edgecount.tables.table import Column, label_of, quoted
@@ -100,7 +101,7 @@ def _portion(count: float, size: int) -> str:
 def _shown(column: Column, value: float, digits: int) -> str:
     if column.type == "date":
         return label_of(column, value)
-    rounded = float(f"{value:.{digits}g}")
+    rounded = float(f"{given(column, value):.{digits}g}")
     return f"{rounded:,.12g}" if 1e4 <= abs(rounded) < 1e12 else f"{rounded:.{digits}g}"
 
 

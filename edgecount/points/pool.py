@@ -102,6 +102,7 @@ class Pooler:
             dependence=trial.grouping.dependence,
             strata=design.strata,
             ids=design.ids,
+            notes=list(rows.notes),
         )
         if rows.distances is not None:
             return summary

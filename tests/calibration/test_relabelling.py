@@ -18,7 +18,7 @@ def labellings_of(groups, count, units=None):
     groups = np.asarray(groups, np.int32)
     draws = Relabellings(groups, np.arange(len(groups), dtype=np.int32), units, count, seed=1)
     return draws.measure(
-        lambda bits: np.unpackbits(bits.view(np.uint8), axis=1, bitorder="little") * 1.0, Work(2)
+        lambda bits, _: np.unpackbits(bits.view(np.uint8), axis=1, bitorder="little") * 1.0, Work(2)
     )
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from edgecount import InvalidInput, two_sample_test
+from edgecount import InvalidInput, read_table, two_sample_test
 
 
 def table(seed, rows=60):
@@ -223,3 +223,20 @@ def test_float32_is_merged_in_a_table_with_missing_cells():
     result = two_sample_test(x.astype({"dose": np.float32}), y)
     assert result.data.merged == ["dose"]
     assert not result.reject
+
+
+def test_an_infinite_cell_is_larger_than_every_number():
+    x, y = np.random.default_rng(0).normal(size=(2, 300, 2))
+    y[:20, 0], x[0, 1] = np.inf, -np.inf
+    ranked = two_sample_test(x, y, scale="rank", statistic="max").p_value
+    huge = (np.nan_to_num(rows, posinf=1e6, neginf=-1e6) for rows in (x, y))
+    assert ranked == two_sample_test(*huge, scale="rank", statistic="max").p_value
+    found = two_sample_test(x, y).explanation
+    assert found.sets[0].description.startswith("'0' is exactly inf in 6.67% of y")
+    assert found.columns[0].standardised_difference is None and np.isinf(y[:20, 0]).all()
+
+
+def test_the_result_says_how_a_file_was_read(tmp_path):
+    path = tmp_path / "visits.csv"
+    path.write_bytes("arm;durée\nà jeun;1,5\nà jeun;2,5\nnourri;3,5\nnourri;4,5\n".encode("utf-16"))
+    assert "16" in " ".join(two_sample_test(data=read_table(path), group_column="arm").data.notes)

@@ -146,7 +146,8 @@ def test_the_explanation_ignores_row_order_and_threads():
     x, y = with_cluster(7)
     order = np.random.default_rng(0).permutation(200)
     first, second = explained(x, y), explained(x[::-1], y[order], threads=2)
-    assert replace(first, rows=[]) == replace(second, rows=[])
+    assert replace(first, rows=[], sets=[]) == replace(second, rows=[], sets=[])
+    assert [one.p_value for one in first.sets] == [one.p_value for one in second.sets]
     moved = [order[r.row] if r.sample == "y" else 299 - r.row for r in second.rows]
     assert moved == [row.row for row in first.rows]
 

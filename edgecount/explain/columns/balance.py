@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from edgecount.base.arrays import Floats, Longs
+from edgecount.design.columns.infinite import given
 from edgecount.explain.columns.categories import count_levels
 from edgecount.explain.results import ColumnDifference, Proportion
 from edgecount.explain.wording import ColumnWriter
@@ -36,6 +37,9 @@ def with_balance(
     sums = np.zeros((len(sizes), 5))
     low, high, is_flag, difference, variance_ratio = _summarise(cells, bounds, group, sums)
     present, at_low, at_high, means = sums[:, :4].T
+    low, high = given(column, low), given(column, high)
+    if unbounded := np.isinf([low, high]).any():
+        difference = variance_ratio = np.nan
     counted = (
         [(label_of(column, low), at_low), (label_of(column, high), at_high)] if is_flag else []
     )
@@ -43,7 +47,8 @@ def with_balance(
     if (present < sizes).any():
         proportions.append(Proportion(None, (1 - present / sizes).tolist()))
     description = found.description
-    if is_flag and found.change in ("shift", "spread", "shape"):  # its quartiles say little
+    quartiles_say_little = is_flag and found.change in ("shift", "spread", "shape")
+    if quartiles_say_little or (unbounded and not description):
         description = writer.share(label_of(column, high), at_high, group)
     elif not description:
         description = writer.means(column, means, group)

@@ -7,7 +7,7 @@ from itertools import count, takewhile
 from edgecount.base.errors import InvalidInput
 from edgecount.base.notice import Notice
 from edgecount.design.design import choose_design
-from edgecount.design.gather import gather_pair
+from edgecount.design.gather import gather
 from edgecount.design.options import SampleOptions
 from edgecount.power.cost import refuse_cost
 from edgecount.power.names import name_test
@@ -124,7 +124,8 @@ def _check_rows(table: Table, batches: Batches, samples: SampleOptions) -> list[
     """What a test would make of the table's first rows, cut in two as they are stored."""
     half = min(len(table), _CHECKED_ROWS) // 2
     first, second = (Table(table.values[k * half :][:half], table.columns) for k in (0, 1))
-    design = choose_design(gather_pair(first, second, samples), samples, relabels=True)
+    rows = gather(x=first, y=second, data=None, distances=None, n1=None, options=samples)
+    design = choose_design(rows, samples, relabels=True)
     notices = []
     if any(entry.column == batches.column.name for entry in design.left_out):
         message = f"The test does not compare the values of {quoted(batches.column.name)}."

@@ -56,7 +56,7 @@ class _Coordinates:
 def misfit_sets(lines: Lines, distinct: Longs, least: int) -> list[Sets]:
     size = lines.cells.shape[1]
     few = lines.cells[:, :: -(-size // _FITTED_ROWS)]
-    numeric = np.array([not column.labels for column in lines.columns]) & (distinct > 2)
+    numeric = ~lines.labelled & (distinct > 2)
     if len(few) < 2 or not numeric.any() or 4 * len(few) > few.shape[1]:
         return []
     coordinates = _Coordinates(lines, few, least)

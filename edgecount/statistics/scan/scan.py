@@ -1,6 +1,7 @@
 """All the sets of some pooled rows."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -91,7 +92,9 @@ class Scan:
 def _find_sets(source: Source, rows: Longs, least: int, work: Work) -> list[Sets]:
     def lines_of(places: Longs) -> tuple[Lines, Floats]:
         lines = Lines(source.cells(rows, places), [source.columns[j] for j in places], places)
-        return lines, np.sort(lines.cells)
+        ordered = np.sort(lines.cells)
+        _label_flags(lines, ordered)
+        return lines, ordered
 
     places = _spread(len(source.columns), min(_MOST_COLUMNS, _MOST_CELLS // len(rows)))
     related = _spread(len(places), min(_RELATED_COLUMNS, _RELATED_CELLS // len(rows)))
@@ -115,6 +118,20 @@ def _find_sets(source: Source, rows: Longs, least: int, work: Work) -> list[Sets
     ]
 
 
+def _label_flags(lines: Lines, ordered: Floats) -> None:
+    """A number that takes two values becomes two labels, as a boolean is."""
+    probe = ordered[:, :: max(ordered.shape[1] // 8, 1)]
+    steady = np.count_nonzero(probe[:, 1:] != probe[:, :-1], axis=1) <= 2
+    for j in np.flatnonzero(steady & ~lines.labelled):
+        present = ordered[j, : np.searchsorted(ordered[j], np.inf)]
+        if np.count_nonzero(present[1:] != present[:-1]) == 1:
+            low, high = present[[0, -1]]
+            labels = lines.show(j, low), lines.show(j, high)
+            lines.columns[j] = replace(lines.columns[j], labels=labels)
+            for cells in (lines.cells[j], ordered[j]):
+                cells[cells < np.inf] = cells[cells < np.inf] == high
+
+
 def _spread(count: int, most: int) -> Longs:
     kept = min(count, max(most, _FEWEST_COLUMNS))
     return np.arange(kept) * count // max(kept, 1)
@@ -124,7 +141,7 @@ def _on_one_column(
     lines: Lines, ordered: Floats, least: int, wide: bool
 ) -> tuple[list[Sets], Longs]:
     values, distinct = value_sets(lines, ordered, least)
-    numeric = np.array([not column.labels for column in lines.columns], np.bool_)
+    numeric = ~lines.labelled
     written = [
         column.type == "number" and not hasattr(column, "aspect") for column in lines.columns
     ]

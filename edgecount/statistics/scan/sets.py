@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgecount.base.arrays import Floats, Longs
+from edgecount.design.columns.infinite import given
 from edgecount.tables.table import Column, label_of, quoted
 
 Bins = NDArray[np.uint8]
@@ -51,6 +52,10 @@ class Lines:
     places: Longs
     """Of the lines, among all the compared columns."""
 
+    @property
+    def labelled(self) -> NDArray[np.bool_]:
+        return np.array([bool(column.labels) for column in self.columns], np.bool_)
+
     def take(self, chosen: NDArray[np.bool_] | Longs) -> "Lines":
         places = np.arange(len(self.columns))[chosen]
         cells = self.cells if len(places) == len(self.columns) else self.cells[places]
@@ -63,7 +68,7 @@ class Lines:
         column = self.columns[line]
         if column.labels:
             return quoted(label_of(column, value))
-        return label_of(column, value) if column.type == "date" else f"{value:.12g}"
+        return label_of(column, value) if column.type == "date" else f"{given(column, value):.12g}"
 
     def show_cut(self, line: int, inside: float, outside: float) -> str:
         """The shortest number that parts the same rows as `inside`, the value next to `outside`."""

@@ -16,7 +16,7 @@ _RARE = np.nan
 
 def value_sets(lines: Lines, ordered: Floats, least: int) -> tuple[Sets, Longs]:
     """Also the number of distinct values in each line."""
-    labelled = np.array([bool(column.labels) for column in lines.columns], np.bool_)
+    labelled = lines.labelled
     chosen = np.empty((len(labelled), _MOST_LABELS + 2))
     counts, distinct = np.zeros((2, len(labelled)), np.int64)
     _choose(ordered, labelled, least, chosen, counts, distinct)
@@ -62,8 +62,8 @@ def _choose(
                 if least <= end - begin <= size - least:
                     values[common], rows[common], common = line[begin], end - begin, common + 1
                 begin = end
-        if distinct[j] <= 2:  # one of two values tells all, and for a number its tail does
-            order = np.argsort(rows[:common])[: int(labelled[j] and distinct[j] == 2)]
+        if distinct[j] <= 2:  # the rarer of two values tells all
+            order = np.argsort(rows[:common])[: max(distinct[j] - 1, 0)]
         else:
             for k in range(common):
                 rows[k] += size * (not labelled[j] and values[k] in _DEFAULTS)

@@ -30,7 +30,10 @@ _LISTED = 8
 def test(
     files: Annotated[
         list[str],
-        typer.Argument(help="Two files, or one with --group. With --url, also dataset:ID."),
+        typer.Argument(
+            help="Two samples, or one with --group: a file, a folder, a URL, or - for standard input. "
+            "With --url, also dataset:ID."
+        ),
     ],
     as_json: AsJson = False,
     report: Report = None,
