@@ -21,7 +21,7 @@ def _procedure(ground: "Ground", options: "TestOptions", work: "Work") -> "Proce
 ADAPTIVE = StatisticKind(
     name="adaptive",
     procedure=_procedure,
-    seconds=lambda load: counting_seconds(load, 2e-3, load.k + load.columns),
+    seconds=lambda load: counting_seconds(load, 5e-3, load.k + 2 * load.columns),
     uses_graph=True,
     needs_directed_graph=True,
     has_formula=False,

@@ -5,15 +5,17 @@ matrix P gives every residual: (P z)_j / P_jj.
 """
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from edgecount.base.arrays import Floats, Longs, ratio
+from edgecount.kernels.jit import kernel
 from edgecount.statistics.scan.sets import Family, Lines, Sets
 from edgecount.statistics.scan.tails import UPPER, cut_tails
 from edgecount.work import spans
 
 _FITTED_ROWS = 2048
-_KNOTS = 128
+_LEVELS = ndtr(np.linspace(-3.6, 3.6, 128))
+"""Normal scores are interpolated between these quantiles."""
 _MOST_LEVELS = 40
 _RIDGE = 1e-3
 _EXPLAINED = 0.15
@@ -27,19 +29,16 @@ class _Coordinates:
     def __init__(self, lines: Lines, few: Floats, least: int) -> None:
         self._maps: list[tuple[Floats, Floats | None]] = []
         budget = few.shape[1] // 4 - len(few)  # coordinates that the rows can fit
-        for column, cells in zip(lines.columns, few, strict=True):
-            values, counts = np.unique(cells[cells < np.inf], return_counts=True)
-            if column.labels:
-                kept = np.argsort(-counts, stable=True)[1 : 2 + max(min(_MOST_LEVELS, budget), 0)]
-                kept = kept[counts[kept] >= min(least, 3)]
-                self._maps.append((values[kept], None))
-                budget -= len(kept) - 1
+        knots, ranks = _knots(np.sort(few), _LEVELS)
+        for column, cells, *numeric in zip(lines.columns, few, knots, ndtri(ranks), strict=True):
+            if not column.labels:
+                self._maps.append((numeric[0], numeric[1]))
                 continue
-            scores = ndtri((np.cumsum(counts) - counts / 2) / max(counts.sum(), 1))
-            knots = np.unique(
-                np.searchsorted(scores, np.linspace(-3.6, 3.6, _KNOTS)).clip(0, len(scores) - 1)
-            )
-            self._maps.append((values[knots], scores[knots]) if len(values) else (np.zeros(1),) * 2)
+            counts = np.bincount(cells[cells < np.inf].astype(np.int64))
+            kept = np.argsort(-counts, stable=True)[1 : 2 + max(min(_MOST_LEVELS, budget), 0)]
+            kept = kept[counts[kept] >= min(least, 3)]
+            self._maps.append((kept.astype(np.float64), None))
+            budget -= len(kept) - 1
         widths = [len(values) if scores is None else 1 for values, scores in self._maps]
         self.owner: Longs = np.repeat(np.arange(len(widths)), widths)
 
@@ -51,6 +50,22 @@ class _Coordinates:
             for line, (values, scores) in zip(cells, self._maps, strict=True)
         ]
         return np.concatenate(parts, dtype=np.float64)
+
+
+@kernel
+def _knots(ordered: Floats, levels: Floats) -> tuple[Floats, Floats]:
+    """Per line, its quantiles and their midranks as shares."""
+    knots, ranks = np.zeros((len(ordered), len(levels))), np.full((len(ordered), len(levels)), 0.5)
+    for j, line in enumerate(ordered):
+        present, first, last = np.searchsorted(line, np.inf), 0, 0
+        for k in range(len(levels) if present else 0):
+            value = knots[j, k] = line[int(levels[k] * present)]
+            while line[first] < value:
+                first += 1
+            while last < present and line[last] <= value:
+                last += 1
+            ranks[j, k] = (first + last) / 2 / present
+    return knots, ranks
 
 
 def misfit_sets(lines: Lines, distinct: Longs, least: int) -> list[Sets]:

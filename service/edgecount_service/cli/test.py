@@ -31,8 +31,8 @@ def test(
     files: Annotated[
         list[str],
         typer.Argument(
-            help="Two samples, or one with --group: a file, a folder, a URL, or - for standard input. "
-            "With --url, also dataset:ID."
+            help="Two samples, or one with --group: a file, a folder, a URL, or - for standard "
+            "input. With --url, also dataset:ID."
         ),
     ],
     as_json: AsJson = False,
