@@ -32,7 +32,7 @@ def command(*words):
     return json.loads(outcome.stdout), outcome.exit_code
 
 
-@pytest.mark.parametrize("rows", [84, 1400])
+@pytest.mark.parametrize("rows", [280, 1400])
 def test_an_inconclusive_table_is_so_everywhere_and_fails_a_gate(rows, embedded, tmp_path):
     table, path, client = study(rows), tmp_path / "study.csv", embedded.client
     table.write_csv(path)

@@ -27,10 +27,8 @@ def rarity_sets(lines: Lines, ordered: Floats, least: int) -> list[Sets]:
     if len(lines.columns) < 2:
         return []
     grids = [_grid(line, bool(c.labels)) for line, c in zip(ordered, lines.columns, strict=True)]
-    step = -(-size // _FITTED_ROWS)
-    partner = _partners(
-        np.array([_coarse(line[::step], *g) for line, g in zip(lines.cells, grids, strict=True)])
-    )
+    few = np.ascontiguousarray(lines.cells[:, :: -(-size // _FITTED_ROWS)])
+    partner = _partners(np.array([_coarse(line, *g) for line, g in zip(few, grids, strict=True)]))
     own = np.flatnonzero(partner >= 0)
     if not len(own):
         return []
