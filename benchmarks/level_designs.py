@@ -1,7 +1,10 @@
-"""False alarms on generated samples that do not differ, under default options."""
+"""False alarms on generated samples that do not differ.
+
+The options are the defaults, but for fewer relabellings, whose number does not change the level.
+"""
 
 import argparse
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from edgecount import two_sample_test
 from tests.cases.nulls import CASES, OPTIONS
 
 _COUNTED = ("different", "inconclusive", "dependence found", "a column flagged", "copies")
+_EXPLAINED_EVERY = 4
 
 
 def main() -> None:
@@ -22,15 +26,15 @@ def main() -> None:
     for name, draw in CASES.items():
         if not any(word in name for word in given.words):
             continue
-        random, counts = np.random.default_rng(given.seed), Counter[str]()
-        for _ in range(given.runs):
-            result = two_sample_test(
-                draw(random, 0), draw(random, 1), threads=1, **OPTIONS.get(name, {})
-            )
-            found = result.explanation
-            assert found is not None and found.copy_check is not None
-            counts[result.verdict] += 1
-            counts["dependence found"] += result.data.dependence is not None
-            counts["a column flagged"] += found.significant_columns > 0
-            counts["copies"] += found.copy_check.suspected
-        print_row(name, *(f"{counts[what] / given.runs:.1%}" for what in _COUNTED))
+        random, found = np.random.default_rng(given.seed), defaultdict(list)
+        for run in range(given.runs):
+            options = {"permutations": 199, "explain": run % _EXPLAINED_EVERY == 0, "threads": 1}
+            samples = draw(random, 0), draw(random, 1)
+            result = two_sample_test(*samples, **options, **OPTIONS.get(name, {}))
+            for verdict in ("different", "inconclusive"):
+                found[verdict].append(result.verdict == verdict)
+            found["dependence found"].append(result.data.dependence is not None)
+            if told := result.explanation:
+                found["a column flagged"].append(told.significant_columns > 0)
+                found["copies"].append(told.copy_check.suspected)
+        print_row(name, *(f"{np.mean(found[what]):.1%}" for what in _COUNTED))
