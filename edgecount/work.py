@@ -1,11 +1,14 @@
 """The threads that a computation may use, and where it reports progress."""
 
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
 
+from edgecount.base.cgroups import cpu_limit
 from edgecount.base.errors import InvalidInput
 
 Item = TypeVar("Item")
@@ -15,10 +18,13 @@ Progress = Callable[[float], None]
 """Receives the fraction done, on the calling thread. It cancels by raising `Cancelled`."""
 
 
+_cpu_limit = cache(cpu_limit)
+
+
 def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Those that the process may run on, within its container's limit."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(cores or 1, _cpu_limit()))
 
 
 @dataclass(frozen=True)
