@@ -33,7 +33,9 @@ def delaunay_graph(distinct: Distinct, distance: Distance, work: Work) -> Graph:
 
 def _own_coordinates(points: Floats) -> Floats:
     """Centred points of unit size, in as many dimensions as they really span."""
-    centred = points - points.mean(axis=0)
+    # A power of two changes no digit, and keeps the sum in the mean from overflowing.
+    centred = np.ldexp(points, -np.frexp(np.abs(points).max())[1])
+    centred -= centred.mean(axis=0)
     centred /= np.abs(centred).max()
     _, spread, axes = np.linalg.svd(centred, full_matrices=False)
     kept = spread > _FLAT * spread[0]
