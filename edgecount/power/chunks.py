@@ -6,7 +6,7 @@ on who runs which chunk, or in what order.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
@@ -39,27 +39,41 @@ class ChunkResult(TypedDict):
     limits: list[float | None]
 
 
+class PlannedSimulation(SimulationSpec):
+    """An accepted simulation. Its chunks stay as they are when costs or limits change."""
+
+    plan: list[int] | None = None
+    """The number of chunks at each grid point. Version 0.1.0 did not store it."""
+
+    def _measure_grid(self) -> None:
+        """It was measured when it was accepted."""
+
+
 class Plan:
     """The chunks in rounds over the grid, so that partial results soon cover all of it."""
 
-    def __init__(self, spec: SimulationSpec) -> None:
-        self._replications = spec.replications
-        self._costs = [spec.seconds_per_replication(point.scenario) for point in spec.points]
-        self._counts = [
-            min(math.ceil(spec.replications * cost / CHUNK_SECONDS), spec.replications)
-            for cost in self._costs
-        ]
+    def __init__(self, spec: SimulationSpec, counts: list[int] | None = None) -> None:
+        self._spec = spec
+        stored = spec.plan if isinstance(spec, PlannedSimulation) else None
+        self.counts = counts or stored or list(map(self._count, range(len(spec.points))))
+
+    def _count(self, point: int) -> int:
+        replications = self._spec.replications
+        return min(math.ceil(replications * self._cost(point) / CHUNK_SECONDS), replications)
+
+    def _cost(self, point: int) -> float:
+        return self._spec.seconds_per_replication(self._spec.points[point].scenario)
 
     def __len__(self) -> int:
-        return sum(self._counts)
+        return sum(self.counts)
 
     def __getitem__(self, index: int) -> Chunk:
         if not 0 <= index < len(self):
             raise IndexError(index)
         # Skip whole stretches of rounds in which the same points are still running.
         rounds = 0
-        for end in sorted(set(self._counts)):
-            running = [point for point, count in enumerate(self._counts) if count >= end]
+        for end in sorted(set(self.counts)):
+            running = [point for point, count in enumerate(self.counts) if count >= end]
             if index < (end - rounds) * len(running):
                 break
             index -= (end - rounds) * len(running)
@@ -68,8 +82,23 @@ class Plan:
         return self._chunk(running[place], rounds + turn)
 
     def _chunk(self, point: int, turn: int) -> Chunk:
-        first, stop = (self._replications * t // self._counts[point] for t in (turn, turn + 1))
-        return Chunk(point, first, stop, (stop - first) * self._costs[point])
+        first, stop = (self._spec.replications * t // self.counts[point] for t in (turn, turn + 1))
+        return Chunk(point, first, stop, (stop - first) * self._cost(point))
+
+
+def recover_plan(
+    spec: SimulationSpec, chunks: int, finished: Mapping[int, ChunkResult]
+) -> Plan | None:
+    """A plan of so many chunks that agrees with those finished, by their places, if one is seen."""
+
+    def agrees(chunk: Chunk, done: ChunkResult) -> bool:
+        stop = done["first"] + done["tallies"][0]["draws"]
+        return (chunk.point, chunk.first, chunk.stop) == (done["point"], done["first"], stop)
+
+    for plan in (Plan(spec, [1] * len(spec.points)), Plan(spec)):
+        if len(plan) == chunks and all(agrees(plan[at], done) for at, done in finished.items()):
+            return plan
+    return None
 
 
 def summarise(spec: SimulationSpec, finished: Iterable[ChunkResult]) -> SimulationResult:

@@ -22,6 +22,7 @@ MAX_ROWS = 10_000_000
 MAX_VALUES = 100_000_000
 MAX_EDGES = 100_000_000
 MAX_GRID_POINTS = 2000
+MAX_GRID_NUMBERS = 4_000_000
 MAX_POWER_SECONDS = 3600.0
 MAX_SIMULATION_SECONDS = 86_400.0
 # The size search stops, by default, where one data set would take this long.
@@ -240,12 +241,15 @@ class Grid(Options):
             raise ValueError("h and b go together, as theta2 = theta1 + h N^-b; give both")
         if self.h is not None and self.effect is not None:
             raise ValueError("effect and h both set theta2; give one of them")
-        points = math.prod(len(values) for _, values in self if values)
-        if points > MAX_GRID_POINTS:
+        if self.size > MAX_GRID_POINTS:
             raise ValueError(
-                f"the grid has {points:,} points, over the limit of {MAX_GRID_POINTS:,}; thin it"
+                f"the grid has {self.size:,} points, over the limit of {MAX_GRID_POINTS:,}; thin it"
             )
         return self
+
+    @property
+    def size(self) -> int:
+        return math.prod(len(values) for _, values in self if values)
 
 
 @dataclass(frozen=True)
@@ -307,12 +311,26 @@ class SimulationSpec(Options):
             model = model.with_effect(effect)
         return GridPoint(Scenario(model, n1, n2), effect, h, b)
 
+    def _measure_grid(self) -> None:
+        """Each point gets a copy of the model, and each cell of the result a copy of theta2."""
+        model = self.model
+        theta = max(len(model.theta1), len(model.theta2 or ()))
+        vectors = [*(model.covariance1 or ()), *(model.covariance2 or ())]
+        vectors += [component.mean for component in model.components or ()]
+        numbers = self.grid.size * (theta * (1 + len(self.tests)) + sum(map(len, vectors)))
+        if numbers > MAX_GRID_NUMBERS:
+            raise ValueError(
+                f"the grid's models and results would hold {numbers:,} numbers, over the limit of "
+                f"{MAX_GRID_NUMBERS:,}; thin the grid, or give theta as one entry for all"
+            )
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.model.theta2 is None and self.grid.h is None:
             raise ValueError("give model.theta2, or h and b in the grid")
         for test in self.tests:
             _check_metric(test)
+        self._measure_grid()
         try:
             scenarios = [point.scenario for point in self.points]
         except InvalidInput as error:

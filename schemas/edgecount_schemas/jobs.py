@@ -5,6 +5,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from edgecount.base.options import Options
 from edgecount.power.results import PowerResult, SimulationResult
 from edgecount.results import TestResult
 
@@ -15,7 +16,20 @@ ErrorCode = Literal[
 
 ImageFormat = Literal["svg", "png"]
 
+LABELS_MEANING = "Your own names and values, to find the job by. They do not affect its result."
+LabelName = Annotated[str, Field(min_length=1, max_length=64, pattern="^[^=]+$")]
+Labels = Annotated[
+    dict[LabelName, Annotated[str, Field(max_length=256)]],
+    Field(max_length=16, description=LABELS_MEANING),
+]
+
 Result = TypeVar("Result")
+
+
+class JobFields(Options):
+    """What the request for any kind of job may hold beside its own fields."""
+
+    labels: Labels | None = None
 
 
 class Reply(BaseModel):
@@ -34,6 +48,9 @@ class JobSummary(Reply):
     id: str
     kind: str  # The service lists the kinds that it has in the OpenAPI document.
     status: JobStatus
+    labels: Annotated[dict[str, str], Field(description=LABELS_MEANING)]
+    verdict: str | None
+    """That of the result, once a test has succeeded."""
     progress: Annotated[float, Field(ge=0, le=1)]
     seconds_left: float | None
     """An estimate, while the job runs and once it has made some progress."""
@@ -67,4 +84,4 @@ class JobPage(Reply):
     jobs: list[JobSummary]
     """Newest first."""
     next_cursor: float | None
-    """Pass it as `cursor` for the next page. Null on the last page."""
+    """Pass it as `cursor` for the next page. Null on the last page, and only there."""

@@ -27,4 +27,4 @@ class Readiness(Reply):
     workers: int
     """Workers that are ready. With none, jobs are accepted and wait in the queue."""
     risks: list[str]
-    """Settings of the store that could lose accepted jobs."""
+    """Settings of the store that could lose accepted jobs, and workers of another version."""

@@ -1,12 +1,13 @@
 """The FastAPI application."""
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi_offline import FastAPIOffline
 
 from edgecount.version import __version__
 from edgecount_service.http.problems import answer_with_problems, documented
 from edgecount_service.routes import datasets, exports, jobs, kinds, status
 from edgecount_service.routes.openapi import complete_document
+from edgecount_service.routes.parameters import refuse_unknown_parameters
 
 DESCRIPTION = """\
 Do two multivariate samples come from the same distribution? Tests on geometric graphs, their
@@ -29,7 +30,11 @@ def create_app() -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     for module in (kinds, datasets, jobs, exports):
-        app.include_router(module.router, responses=documented(401, 403, 404, 422, 503))
+        app.include_router(
+            module.router,
+            dependencies=[Depends(refuse_unknown_parameters)],
+            responses=documented(401, 403, 404, 422, 429, 503),
+        )
     app.include_router(status.router)
     answer_with_problems(app)
     derive = app.openapi

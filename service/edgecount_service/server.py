@@ -3,8 +3,11 @@
 import asyncio
 import gc
 import logging
+import resource
 import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from types import FrameType
 
 import uvicorn
@@ -12,6 +15,7 @@ import uvicorn
 from edgecount.base.errors import InvalidInput
 from edgecount_service.app import create_app
 from edgecount_service.http.access import check_bind
+from edgecount_service.http.connections import Connection
 from edgecount_service.http.context import Service
 from edgecount_service.http.job_watcher import CLOSING_SECONDS
 from edgecount_service.http.middleware import GuardMiddleware
@@ -23,6 +27,8 @@ from edgecount_worker.settings import Settings
 log = logging.getLogger(__name__)
 
 STORE_THREADS = 64
+SWITCH_SECONDS = 0.001
+"""How long a busy thread keeps the interpreter from the loop that answers everyone."""
 
 
 class _Server(uvicorn.Server):
@@ -36,6 +42,9 @@ class _Server(uvicorn.Server):
         await super().startup(sockets)
         gc.freeze()
 
+    async def on_tick(self, counter: int) -> bool:
+        return self._service.failure is not None or await super().on_tick(counter)
+
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """The first signal drains, and a second stops at once."""
         self.force_exit, self.should_exit = self.should_exit, True
@@ -46,7 +55,10 @@ def serve(settings: Settings, host: str, port: int) -> None:
     check_bind(host, settings)
     configure_logs(settings.log_level)
     listener = _listen(host, port)
+    _allow_many_connections()
+    sys.setswitchinterval(SWITCH_SECONDS)
     service = Service.on(Backend(settings))
+    service.backend.check()
     if service.supervisor:
         service.supervisor.start()
     Sweeper(service.backend).start()
@@ -55,6 +67,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     app.add_middleware(GuardMiddleware, settings=settings, metrics=service.metrics)
     config = uvicorn.Config(
         app,
+        http=Connection.allowing(settings.client_seconds),
         log_config=None,
         access_log=False,
         lifespan="off",
@@ -69,7 +82,16 @@ def serve(settings: Settings, host: str, port: int) -> None:
         _Server(config, service).run([listener])
     finally:
         service.stop()
+    if service.failure:
+        raise service.failure
     log.info("server stopped")
+
+
+def _allow_many_connections() -> None:
+    """The usual soft limit of 1,024 descriptors is one that a single careless client reaches."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
 def _listen(host: str, port: int) -> socket.socket:

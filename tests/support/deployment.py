@@ -84,12 +84,12 @@ class Program:
 class Redis(Program):
     """With the persistence and eviction settings of docker-compose.yml."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *more: str) -> None:
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         options = f"--bind 127.0.0.1 --port {self.port} --appendonly yes"
         command = ["redis-server", *options.split(), "--maxmemory-policy", "volatile-lru"]
-        super().__init__([*command, "--save", ""], folder / "redis.log", dict(os.environ))
+        super().__init__([*command, "--save", "", *more], folder / "redis.log", dict(os.environ))
 
     def start(self) -> None:
         super().start()
@@ -98,12 +98,15 @@ class Redis(Program):
     def _answers(self) -> bool:
         with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)) as connection:
             connection.sendall(b"PING\r\n")
-            return connection.recv(16).startswith(b"+PONG")
+            return connection.recv(16).startswith((b"+PONG", b"-NOAUTH"))
         return False
 
 
 class Deployment:
-    """A server and, if distributed, Redis and workers. Keywords become EDGECOUNT_* settings."""
+    """A server and, if distributed, Redis and workers. Keywords become EDGECOUNT_* settings.
+
+    Given a `redis_url`, it starts no Redis of its own.
+    """
 
     def __init__(
         self,
@@ -111,20 +114,24 @@ class Deployment:
         folder: Path,
         workers: int = 1,
         command: Sequence[str] = EDGECOUNT,
+        variables: dict[str, str] | None = None,
         **settings: object,
     ) -> None:
         self.mode, self.folder, self._command = mode, folder, command
-        self.redis = Redis(folder) if mode == "distributed" else None
+        self.redis = (
+            Redis(folder) if mode == "distributed" and "redis_url" not in settings else None
+        )
         where = {"redis_url": self.redis.url} if self.redis else {"data_dir": folder / "data"}
         self._environment = {
             name: value for name, value in os.environ.items() if not name.startswith("EDGECOUNT_")
         } | {f"EDGECOUNT_{name.upper()}": str(value) for name, value in (where | settings).items()}
+        self._environment |= variables or {}
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         self.client = httpx.Client(base_url=self.url, timeout=120, trust_env=False, verify=False)
         self.server = self._launch("server", "serve", "--port", str(port))
         self.workers: list[Program] = []
-        for _ in range(workers if self.redis else 0):
+        for _ in range(workers if mode == "distributed" else 0):
             self.add_worker()
 
     def __enter__(self) -> Self:
@@ -143,7 +150,7 @@ class Deployment:
     @property
     def computing(self) -> Program:
         """A program that runs jobs."""
-        return self.workers[0] if self.redis else self.server
+        return self.workers[0] if self.workers else self.server
 
     def add_worker(self) -> None:
         self.workers.append(self._launch(f"worker{len(self.workers)}", "worker"))

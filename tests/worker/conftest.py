@@ -5,7 +5,7 @@ import pytest
 from edgecount_worker.backend import Backend
 from edgecount_worker.brokers.pipes import PipeBroker
 from edgecount_worker.settings import Settings
-from edgecount_worker.stores.redis import connect
+from edgecount_worker.stores.redis_link import connect
 from tests.support.deployment import Redis
 
 

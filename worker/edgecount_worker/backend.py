@@ -1,11 +1,12 @@
 """The two ways to run, each a pairing of a store and a broker. Nothing else tells them apart."""
 
 from edgecount_worker.brokers.base import Broker
+from edgecount_worker.errors import StoreFull, StoreRefuses, StoreUnavailable
 from edgecount_worker.jobs.leases import Leases
 from edgecount_worker.jobs.manager import JobManager
 from edgecount_worker.jobs.repository import JobRepository
 from edgecount_worker.settings import Settings
-from edgecount_worker.stores.base import Store
+from edgecount_worker.stores.base import Batch, Store
 from edgecount_worker.stores.cache import Cache
 from edgecount_worker.stores.datasets import Datasets
 from edgecount_worker.stores.quota import Quota
@@ -38,11 +39,22 @@ class Backend:
         self.settings = settings
         self.store = open_store(settings)
         self.broker = broker or open_broker(settings)
-        self.quota = Quota(self.store, settings.max_store_bytes)
+        self.quota = Quota(self.store, settings.max_store_bytes, settings.owners)
         self.repository = JobRepository(self.store, self.broker, settings.job_ttl_seconds)
         self.jobs = JobManager(self.store, self.repository, self.quota, settings, self.cache_of)
         self.leases = Leases(self.store, self.repository, settings.lease_seconds)
         self.datasets = Datasets(self.store, self.quota, settings)
+
+    def check(self) -> None:
+        """Refuse a store that can never work. One that is only away for now is waited for."""
+        try:
+            self.store.ping()
+            self.store.commit(Batch(erase=["probe"], unindex=[("probe", "probe")]))
+            self.broker.check()
+        except StoreRefuses:
+            raise
+        except (StoreUnavailable, StoreFull):
+            pass
 
     def cache_of(self, owner: str) -> Cache:
         return Cache(self.store, self.quota, self.settings, owner)

@@ -7,6 +7,16 @@ class NotFound(EdgecountError):
     """There is no such job or data set, or it belongs to another key."""
 
 
+class TooLarge(EdgecountError):
+    """A body is over the limit, which is the one argument."""
+
+    def __str__(self) -> str:
+        return (
+            f"the body is over the limit of {self.args[0]:,} bytes; send fewer rows, or "
+            "upload a compact format such as Parquet to /v1/datasets"
+        )
+
+
 class QueueFull(EdgecountError):
     """Too many jobs are unfinished."""
 
@@ -14,12 +24,28 @@ class QueueFull(EdgecountError):
 class StoreFull(EdgecountError):
     """The store has no room for more."""
 
+    cause = "the store is full"
+
     def __str__(self) -> str:
         return (
-            "the store is full; delete jobs or data sets that you no longer need, "
+            f"{self.cause}; delete jobs or data sets that you no longer need, "
             "or retry when some have expired"
         )
 
 
+class ShareFull(StoreFull):
+    """What room there is belongs to other keys."""
+
+    cause = "this key's share of the store is full"
+
+
 class StoreUnavailable(EdgecountError):
     """The store did not answer. The same call may succeed later."""
+
+
+class StoreRefuses(StoreUnavailable):
+    """The store answers, but cannot be used until an operator changes something."""
+
+
+class CannotWork(EdgecountError):
+    """No worker process can start here."""

@@ -1,6 +1,10 @@
 """Settings of the server and the workers, read from `EDGECOUNT_*` environment variables."""
 
+import hashlib
 import os
+import re
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -17,12 +21,20 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from edgecount.base.cgroups import memory_limit
 from edgecount.base.errors import InvalidInput
 from edgecount.base.options import describe_errors
 from edgecount.work import available_cores
+from edgecount_worker.redis_url import parse_redis_url
 
 GIB = 1 << 30
 DAY = 86_400
+PATH_PREFIX = re.compile(r"(/[\w~-][\w.~-]{0,99}){0,10}", re.ASCII)
+
+
+def owner_of(key: bytes) -> str:
+    """Only this hash is stored or compared, so neither the store nor timing gives a key away."""
+    return hashlib.sha256(key).hexdigest()[:32]
 
 
 def _split(value: str | list[str]) -> list[str]:
@@ -35,11 +47,14 @@ def _split(value: str | list[str]) -> list[str]:
 
 
 def _default_data_dir() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "edgecount"
+    home = Path("/")
+    with suppress(RuntimeError):  # A container's user may have no entry in /etc/passwd.
+        home = Path.home()
+    return Path(os.environ.get("XDG_DATA_HOME") or home / ".local/share") / "edgecount"
 
 
 def _most_of_memory() -> ByteSize:
-    return ByteSize(psutil.virtual_memory().total * 3 // 4)
+    return ByteSize(min(psutil.virtual_memory().total, memory_limit()) * 3 // 4)
 
 
 class Settings(BaseSettings):
@@ -57,6 +72,8 @@ class Settings(BaseSettings):
     api_keys: Annotated[list[SecretStr], NoDecode, BeforeValidator(_split)] = []
     allow_anonymous: bool = False
     allowed_hosts: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
+    root_path: str = ""
+    client_seconds: PositiveFloat = 20
 
     max_body_bytes: ByteSize = ByteSize(2 * GIB)
     max_store_bytes: ByteSize = ByteSize(32 * GIB)
@@ -71,12 +88,28 @@ class Settings(BaseSettings):
     lease_seconds: PositiveFloat = 10
     drain_seconds: float = Field(default=20, ge=0)
 
+    @cached_property
+    def owners(self) -> frozenset[str]:
+        return frozenset(owner_of(key.get_secret_value().encode()) for key in self.api_keys)
+
+    @property
+    def shared(self) -> bool:
+        """Whether there are several keys, which must be kept out of each other's way."""
+        return len(self.owners) > 1
+
     @field_validator("redis_url")
     @classmethod
-    def _check_scheme(cls, url: SecretStr | None) -> SecretStr | None:
-        if url and not url.get_secret_value().startswith(("redis://", "rediss://")):
-            raise ValueError("must start with redis:// or rediss://")
+    def _check_url(cls, url: SecretStr | None) -> SecretStr | None:
+        if url:
+            parse_redis_url(url.get_secret_value())
         return url
+
+    @field_validator("root_path")
+    @classmethod
+    def _check_prefix(cls, prefix: str) -> str:
+        if not PATH_PREFIX.fullmatch(prefix := prefix.removesuffix("/")):
+            raise ValueError("must be a plain path, such as /tools/edgecount")
+        return prefix
 
 
 def read_settings(**overrides: Any) -> Settings:

@@ -27,7 +27,7 @@ def serve(
     ] = False,
 ) -> None:
     """Serve the HTTP API. Without EDGECOUNT_REDIS_URL, it runs its own workers."""
-    _keep_working_folder_off_path()
+    _prepare_for_children()
     if not any(value for name, value in os.environ.items() if name.upper() == REDIS_URL):
         _load_kernels_meanwhile()
     from edgecount_service import server
@@ -46,7 +46,7 @@ def worker(
         from edgecount_worker.runtime.daemon import has_ready_worker
 
         raise typer.Exit(0 if has_ready_worker(_settings()) else 1)
-    _keep_working_folder_off_path()
+    _prepare_for_children()
     _load_kernels_meanwhile("edgecount_worker.brokers.celery", *CELERY_CONSUMER)
     from edgecount_worker.runtime.daemon import run_worker
 
@@ -68,8 +68,11 @@ def openapi() -> None:
     print(json.dumps(create_app().openapi(), indent=1))
 
 
-def _keep_working_folder_off_path() -> None:
-    """Else a file such as random.py in it would replace that module in child processes."""
+def _prepare_for_children() -> None:
+    from edgecount_worker.runtime.scratch import choose_temporary_folder
+
+    choose_temporary_folder()
+    # Else a file such as random.py in the working folder would replace that module in them.
     os.environ["PYTHONSAFEPATH"] = "1"
 
 

@@ -1,6 +1,5 @@
 """Who may call the service, and whose data they see."""
 
-import hashlib
 from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -9,9 +8,10 @@ from fastapi import HTTPException
 from starlette.datastructures import Headers
 
 from edgecount.base.errors import InvalidInput
-from edgecount_worker.settings import Settings
+from edgecount_worker.settings import Settings, owner_of
 
 ANONYMOUS = "anonymous"
+PROBED_PATHS = ("/healthz", "/readyz", "/metrics")
 
 
 def is_loopback(host: str) -> bool:
@@ -28,9 +28,10 @@ def check_bind(host: str, settings: Settings) -> None:
         )
 
 
-def _owner_of(key: bytes) -> str:
-    """Only this hash is stored or compared, so neither the store nor timing gives a key away."""
-    return hashlib.sha256(key).hexdigest()[:32]
+def _is_address(host: str) -> bool:
+    with suppress(ValueError):
+        return bool(ip_address(host))
+    return False
 
 
 def _host_of(url: str) -> str:
@@ -41,18 +42,20 @@ def _host_of(url: str) -> str:
 
 class Access:
     def __init__(self, settings: Settings) -> None:
-        self._owners = {_owner_of(key.get_secret_value().encode()) for key in settings.api_keys}
+        self._owners = settings.owners
+        self._probes_by_address = settings.allow_anonymous
         self._hosts = {
             _host_of(host if "//" in host else f"//{host}") or host
             for host in settings.allowed_hosts
         }
 
-    def check_hosts(self, headers: Headers) -> None:
+    def check_hosts(self, headers: Headers, path: str) -> None:
         """Without keys, this is what stops a web page from calling through a visitor's browser."""
         if self._owners:
             return
         for name, prefix in (("Host", "//"), ("Origin", "")):
-            if name in headers and not self._allows(_host_of(prefix + headers[name])):
+            host = _host_of(prefix + headers[name]) if name in headers else "localhost"
+            if not (self._allows(host) or (name == "Host" and self._is_probe(host, path))):
                 raise HTTPException(
                     403,
                     f"the {name} header names a host that is not allowed; add it to "
@@ -62,11 +65,15 @@ class Access:
     def _allows(self, host: str) -> bool:
         return is_loopback(host) or host in self._hosts
 
+    def _is_probe(self, host: str, path: str) -> bool:
+        """A page can point its own name at this server, but it cannot pass for an address."""
+        return self._probes_by_address and path in PROBED_PATHS and _is_address(host)
+
     def owner(self, headers: Headers) -> str:
         if not self._owners:
             return ANONYMOUS
         scheme, _, key = headers.get("authorization", "").partition(" ")
-        owner = _owner_of(key.strip().encode("latin-1"))
+        owner = owner_of(key.strip().encode("latin-1"))
         if scheme.lower() != "bearer" or owner not in self._owners:
             detail = "send a valid API key in the header `Authorization: Bearer KEY`"
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})

@@ -7,7 +7,10 @@ from fastapi import Request
 from edgecount_service.http.job_watcher import JobWatcher
 from edgecount_service.http.metrics import Metrics
 from edgecount_service.http.process_pool import ProcessPool
+from edgecount_service.http.turns import Budget, Turns
 from edgecount_worker.backend import Backend
+from edgecount_worker.errors import CannotWork
+from edgecount_worker.jobs.manager import Submission
 from edgecount_worker.runtime.supervisor import Supervisor
 
 
@@ -19,14 +22,24 @@ class Service:
     metrics: Metrics
     supervisor: Supervisor | None
     """The server's own workers, when it runs embedded."""
-    known_bodies: dict[tuple[str, str], str] = field(default_factory=dict)
+    intake: Turns
+    """At making jobs in the server's own threads."""
+    lookups: Turns
+    """At all other uses of the store."""
+    budget: Budget = field(default_factory=Budget)
+    known_bodies: dict[tuple[str, str], Submission] = field(default_factory=dict)
     """The content hash of recent bodies, so that a repeated one need not be decoded."""
 
     @classmethod
     def on(cls, backend: Backend) -> "Service":
         supervisor = None if backend.settings.redis_url else Supervisor(backend)
         pool, watcher = ProcessPool(backend), JobWatcher(backend)
-        return cls(backend, pool, watcher, Metrics(backend.store), supervisor)
+        intake, lookups = (Turns(1), Turns(2)) if backend.settings.shared else (Turns(4), Turns(16))
+        return cls(backend, pool, watcher, Metrics(backend.store), supervisor, intake, lookups)
+
+    @property
+    def failure(self) -> CannotWork | None:
+        return self.supervisor.failure if self.supervisor else None
 
     def drain(self) -> None:
         self.watcher.close()

@@ -7,8 +7,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 
 from edgecount_worker.brokers.base import LANES
 from edgecount_worker.errors import StoreUnavailable
-from edgecount_worker.jobs.repository import open_index
-from edgecount_worker.runtime.sweeper import WORKERS
+from edgecount_worker.jobs.indexes import open_index
+from edgecount_worker.runtime.workers import WORKERS
 from edgecount_worker.stores.base import Store
 from edgecount_worker.stores.quota import CACHED, KEPT
 

@@ -1,4 +1,4 @@
-"""What every request passes through: access, the size limit, a log line and a timing."""
+"""What every request passes through: the path prefix, access, limits, a log line and a timing."""
 
 import logging
 import re
@@ -11,9 +11,11 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from edgecount_service.http.access import Access
+from edgecount_service.http.bodies import BodyLimits
 from edgecount_service.http.metrics import Metrics
 from edgecount_service.http.problems import problem
-from edgecount_worker.settings import Settings
+from edgecount_service.http.turns import CALLER, Caller
+from edgecount_worker.settings import PATH_PREFIX, Settings
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +29,8 @@ class GuardMiddleware:
     def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
         self._app = app
         self._access = Access(settings)
-        self._max_bytes = int(settings.max_body_bytes)
+        self._bodies = BodyLimits(settings)
+        self._root_path = settings.root_path
         self._metrics = metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -51,8 +54,9 @@ class GuardMiddleware:
             await send(message)
 
         try:
-            self._admit(scope, headers)
-            await self._app(scope, self._limited(receive), answer)
+            owner = self._admit(scope, headers)
+            with self._bodies.applied(owner, headers, receive) as limited:
+                await self._app(scope, limited, answer)
         except HTTPException as no:
             await problem(scope, no.status_code, no.detail, no.headers)(scope, receive, answer)
         except ClientDisconnect:
@@ -64,32 +68,25 @@ class GuardMiddleware:
                 await problem(scope, 500, detail)(scope, receive, answer)
         return self._record(scope, status, time.perf_counter() - begin)
 
-    def _admit(self, scope: Scope, headers: Headers) -> None:
-        self._access.check_hosts(headers)
-        if scope["path"].startswith("/v1/"):
-            scope["state"]["owner"] = self._access.owner(headers)
-        self._check_size(int(headers.get("content-length", 0)))
+    def _admit(self, scope: Scope, headers: Headers) -> str:
+        """Returns the caller's owner, which is empty on a route that needs no key."""
+        path, owner = self._place_under_prefix(scope, headers), ""
+        self._access.check_hosts(headers, path)
+        if path.startswith("/v1/"):
+            owner = scope["state"]["owner"] = self._access.owner(headers)
+        CALLER.set(Caller(owner, scope["state"]["left"]))
+        return owner
 
-    def _check_size(self, size: int) -> None:
-        if size > self._max_bytes:
-            raise HTTPException(
-                413,
-                f"the body is over the limit of {self._max_bytes:,} bytes; send fewer rows, or "
-                "upload a compact format such as Parquet to /v1/datasets",
-            )
-
-    def _limited(self, receive: Receive) -> Receive:
-        """For a body that does not state its length."""
-        size = 0
-
-        async def counted() -> Message:
-            nonlocal size
-            message = await receive()
-            size += len(message.get("body", b""))
-            self._check_size(size)
-            return message
-
-        return counted
+    def _place_under_prefix(self, scope: Scope, headers: Headers) -> str:
+        """Returns the path that the routes will see. A proxy may leave a set prefix on it."""
+        prefix, path = self._root_path, scope["path"]
+        if not prefix:
+            forwarded = headers.get("x-forwarded-prefix", "").removesuffix("/")
+            prefix = forwarded if PATH_PREFIX.fullmatch(forwarded) else ""
+        elif path.startswith(f"{prefix}/"):
+            path = path.removeprefix(prefix)
+        scope["root_path"], scope["path"] = prefix, prefix + path
+        return str(path)
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # The route's pattern, because the path is the caller's text and may hold anything.

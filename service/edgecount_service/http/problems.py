@@ -12,7 +12,7 @@ from starlette.types import Scope
 from edgecount.base.errors import InvalidInput
 from edgecount.base.options import describe_errors
 from edgecount_schemas.status import Problem
-from edgecount_worker.errors import NotFound, QueueFull, StoreFull, StoreUnavailable
+from edgecount_worker.errors import NotFound, QueueFull, StoreFull, StoreUnavailable, TooLarge
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SOON = {"Retry-After": "1"}
@@ -20,6 +20,7 @@ RETRY_SOON = {"Retry-After": "1"}
 STATUS_OF = {
     InvalidInput: 422,
     NotFound: 404,
+    TooLarge: 413,
     QueueFull: 429,
     StoreFull: 507,
     StoreUnavailable: 503,
@@ -30,12 +31,14 @@ MEANINGS = {
     401: "The server needs a bearer key, and this one is missing or wrong.",
     403: "The Host or Origin header names a host that is not allowed.",
     404: "There is no such job or data set for this key.",
+    408: "The body stopped arriving.",
     409: "The job has no such result, or not yet.",
     413: "The body is too large.",
+    415: "The body's Content-Encoding cannot be read.",
     422: "The request cannot be used. `detail` names the cause and the remedy.",
-    429: "Too many jobs are unfinished. Retry after `Retry-After` seconds.",
+    429: "Too many jobs or requests are unfinished. Retry after `Retry-After` seconds.",
     503: "The service is not available. Retry after `Retry-After` seconds.",
-    507: "The store is full.",
+    507: "The store, or this key's share of it, is full.",
 }
 
 

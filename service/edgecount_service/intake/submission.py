@@ -1,17 +1,22 @@
 """From a request body to a job: decode it, make the cheap checks, and choose its lane."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import msgspec
 
+from edgecount.base.errors import InvalidInput
 from edgecount.base.options import Options
 from edgecount.tables.convert import check_rows
 from edgecount.tables.storage import dump_table
 from edgecount.tables.table import Table
-from edgecount_schemas.requests import DATASET_FIELDS, INLINE_FIELDS
+from edgecount_schemas.jobs import JobFields
+from edgecount_service.intake.content import options_of, request_hash
 from edgecount_service.intake.decoding import decode_body
+from edgecount_service.intake.expansion import inflate
+from edgecount_service.intake.retries import inputs_of, is_same_request
 from edgecount_worker.backend import Backend
-from edgecount_worker.jobs.manager import StoredInputs, StoredJob, Submission
+from edgecount_worker.jobs.manager import KEY_REUSED, StoredInputs, StoredJob, Submission
 from edgecount_worker.kinds.base import AnyKind, SubmittedSamples
 from edgecount_worker.stores.base import Buffer
 from edgecount_worker.stores.datasets import StoredDataset
@@ -24,15 +29,27 @@ def submit_body(
     backend: Backend, owner: str, kind: AnyKind, body: bytes, idempotency_key: str | None
 ) -> tuple[StoredJob, bool]:
     """The job, and whether the body alone decides its content."""
-    submission = _read_submission(backend, owner, kind, body)
-    self_contained = submission.inputs is not None and not submission.inputs.datasets
-    return backend.jobs.submit(owner, submission, idempotency_key), self_contained
-
-
-def _read_submission(backend: Backend, owner: str, kind: AnyKind, body: bytes) -> Submission:
+    body = inflate(body, backend.settings.max_body_bytes)
+    earlier = inputs = digest = None
+    if idempotency_key is not None:
+        digest = content_hash([kind.name.encode(), body])
+        earlier = backend.jobs.made_with(owner, idempotency_key)
+        inputs = inputs_of(backend, earlier.job) if earlier else None
+    # The same bytes are the same request, whatever an upgrade has done to options and defaults.
+    if earlier and inputs and inputs.body == digest:
+        return backend.jobs.confirmed(earlier), False
     fields, tables = decode_body(body, kind.inline_fields)
+    labels = JobFields.parse({"labels": fields.pop("labels", None)}).labels or {}
     request = kind.request.parse(fields | {name: [] for name in tables})
-    return prepare_submission(backend, owner, kind, request, tables)
+    if earlier:
+        same = is_same_request(backend, earlier.job, inputs, kind, request, tables)
+        if not same or labels != earlier.job.labels:
+            raise InvalidInput(KEY_REUSED)
+        return backend.jobs.confirmed(earlier), False
+    submission = replace(prepare_submission(backend, owner, kind, request, tables), labels=labels)
+    if submission.inputs:
+        submission.inputs.body = digest
+    return backend.jobs.submit(owner, submission, idempotency_key), not kind.dataset_ids(request)
 
 
 def prepare_submission(
@@ -51,7 +68,8 @@ def prepare_submission(
     if kind.check_limits:
         kind.check_limits(request, samples, backend.settings.job_memory_bytes)
     content, inputs, blob = _package(kind, request, tables, stored)
-    lane, chunks = kind.lane(request, samples), kind.count_chunks(request)
+    inputs.plan = kind.plan(request)
+    lane, chunks = kind.lane(request, samples), sum(inputs.plan or ())
     return Submission(kind.name, content, lane, inputs, blob, chunks)
 
 
@@ -62,10 +80,10 @@ def _package(
     stored: Mapping[str, StoredDataset],
 ) -> tuple[str, StoredInputs, list[Buffer]]:
     """A hash of the request's content, what a worker reads, and the inline samples as one blob."""
-    options = request.model_dump_json(exclude={*INLINE_FIELDS, *DATASET_FIELDS}).encode()
+    options = options_of(request)
     records = {name: dataset.record for name, dataset in stored.items()}
-    inputs = StoredInputs(msgspec.Raw(options), {}, records)
     contents = {name: dataset.content for name, dataset in stored.items()}
+    inputs = StoredInputs(msgspec.Raw(options), {}, records, contents)
     blob: list[Buffer] = []
     for name, table in tables.items():
         parts, begin = dump_table(table), sum(map(len, blob))
@@ -73,5 +91,4 @@ def _package(
         end = begin + sum(map(len, parts))
         inputs.inline[name] = (begin, end)
         blob += [*parts, bytes(-end % ALIGNMENT)]
-    hashes = msgspec.json.encode(contents, order="sorted")
-    return content_hash([kind.name.encode(), options, hashes]), inputs, blob
+    return request_hash(kind, options, contents), inputs, blob

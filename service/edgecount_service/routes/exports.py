@@ -48,7 +48,7 @@ async def _result(
     """The pool that will export it, the name of the job's kind, and its result."""
     service, found = await find_job(request, job_id)
     check_kind(KINDS[found.job.kind])
-    result = await latest_result(service.backend, found)
+    result = await latest_result(service, found)
     if result is None:
         remedy = "submit it again" if found.job.ended else "wait for it"
         raise HTTPException(409, f"the job has no result: it is {found.job.status}; {remedy}")
@@ -59,14 +59,14 @@ async def _result(
 async def get_job_report(request: Request, id: Id) -> Response:
     """The result as one self-contained page."""
     pool, kind, result = await _result(request, id, _check_report)
-    return HTMLResponse(await pool.run(draw_report, kind, result), headers=INERT)
+    return HTMLResponse(await pool.run_brief(draw_report, kind, result), headers=INERT)
 
 
 @router.get("/v1/jobs/{id}/csv", response_class=CsvResponse)
 async def get_job_csv(request: Request, id: Id) -> Response:
     """A line for each cell of a simulation, or for each point of a power prediction."""
     pool, kind, result = await _result(request, id, _check_curves)
-    return CsvResponse(await pool.run(write_csv, kind, result))
+    return CsvResponse(await pool.run_brief(write_csv, kind, result))
 
 
 @router.get(
@@ -80,7 +80,7 @@ async def get_job_plot(
 ) -> Response:
     """The power curves of a simulation or a prediction, with their intervals."""
     pool, kind, result = await _result(request, id, _check_curves)
-    image = await pool.run(draw_plot, kind, result, format)
+    image = await pool.run_brief(draw_plot, kind, result, format)
     if download:
         headers = {"Content-Disposition": f'attachment; filename="power.{format}"'}
         return Response(image, headers=headers, media_type=DOWNLOAD_TYPE)

@@ -1,26 +1,29 @@
 """Jobs of any kind: list, follow, cancel and erase."""
 
-import asyncio
 import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from edgecount_schemas.jobs import JobPage
+from edgecount.base.errors import InvalidInput
+from edgecount_schemas.jobs import JobPage, JobStatus
 from edgecount_service.http.context import Service, caller
 from edgecount_service.routes.openapi import AnyJob
 from edgecount_service.routes.parameters import Id, Wait
 from edgecount_service.routes.replies import RawJson, find_job, job_json, read_job
 from edgecount_worker.errors import NotFound
+from edgecount_worker.jobs.listing import JobFilter, page_of_jobs
 from edgecount_worker.jobs.manager import StoredJob
+from edgecount_worker.kinds import KINDS
 
 router = APIRouter(tags=["jobs"])
 
 KEEP_ALIVE_SECONDS = 15
+LAST_EVENT = "ended"
 
 
 class EventStream(StreamingResponse):
@@ -28,17 +31,29 @@ class EventStream(StreamingResponse):
 
 
 @router.get("/v1/jobs")
-def list_jobs(
+async def list_jobs(
     request: Request,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
     cursor: Annotated[
         float | None, Query(ge=0, allow_inf_nan=False, description="A page's `next_cursor`.")
     ] = None,
+    status: Annotated[list[JobStatus] | None, Query(description="Any of these.")] = None,
+    kind: Annotated[
+        list[str] | None, Query(description=f"Any of these: {', '.join(KINDS)}.")
+    ] = None,
+    label: Annotated[
+        list[str] | None, Query(description="All of these, each as `name` or `name=value`.")
+    ] = None,
 ) -> JobPage:
     """This key's jobs, newest first and without their results."""
     service, owner = caller(request)
-    jobs, next_cursor = service.backend.jobs.page(owner, cursor, limit)
-    now = service.backend.store.now()
+    if not KINDS.keys() >= {*(kind or ())}:
+        raise InvalidInput(f"query.kind: must be one of {', '.join(KINDS)}")
+    store, wanted = service.backend.store, JobFilter(status or (), kind or (), label or ())
+    jobs, next_cursor = await service.lookups.in_thread(
+        page_of_jobs, store, owner, cursor, limit, wanted
+    )
+    now = store.now()
     return JobPage(jobs=[job.summary(now) for job in jobs], next_cursor=next_cursor)
 
 
@@ -52,35 +67,51 @@ async def get_job(request: Request, id: Id, wait: Wait = 0) -> Response:
 async def cancel_job(request: Request, id: Id) -> Response:
     """Stop a job. A simulation keeps its finished chunks, and a job that has ended is unchanged."""
     service, owner = caller(request)
-    found = await asyncio.to_thread(service.backend.jobs.cancel, owner, id)
+    found = await service.lookups.in_thread(service.backend.jobs.cancel, owner, id)
     request.state.job_id = id
-    return RawJson(await job_json(service.backend, found))
+    return RawJson(await job_json(service, found))
 
 
 @router.delete("/v1/jobs/{id}", status_code=204)
-def delete_job(request: Request, id: Id) -> None:
+async def delete_job(request: Request, id: Id) -> None:
     """Stop a job, and erase its samples and its result."""
     service, owner = caller(request)
-    service.backend.jobs.erase(owner, id)
+    await service.lookups.in_thread(service.backend.jobs.erase, owner, id)
     request.state.job_id = id
 
 
-@router.get("/v1/jobs/{id}/events", response_class=EventStream, status_code=200)
-async def stream_job_events(request: Request, id: Id) -> EventStream:
+@router.get(
+    "/v1/jobs/{id}/events",
+    response_class=EventStream,
+    status_code=200,
+    responses={204: {"description": "The caller has had the last event."}},
+)
+async def stream_job_events(
+    request: Request,
+    id: Id,
+    last_event_id: Annotated[str | None, Header(include_in_schema=False)] = None,
+) -> Response:
     """Server-sent events: the whole job each time that it changes, until it has ended."""
     service, found = await find_job(request, id)
+    if last_event_id == LAST_EVENT:  # A browser connects again after any other answer.
+        return Response(status_code=204)
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
     return EventStream(_events(service, found), headers=headers)
 
 
+async def _event(service: Service, found: StoredJob) -> bytes:
+    mark = f"id: {LAST_EVENT}\n" if found.job.ended else ""
+    return b"data: %b\n%b\n" % (await job_json(service, found), mark.encode())
+
+
 async def _events(service: Service, found: StoredJob) -> AsyncIterator[bytes]:
-    yield b"data: %b\n\n" % await job_json(service.backend, found)
+    yield await _event(service, found)
     sent, sent_at = found.job, time.monotonic()
     with suppress(NotFound):
         async with aclosing(service.watcher.states(found, math.inf)) as states:
             async for latest in states:
                 if (latest.job.status, latest.job.progress) != (sent.status, sent.progress):
-                    yield b"data: %b\n\n" % await job_json(service.backend, latest)
+                    yield await _event(service, latest)
                 elif time.monotonic() > sent_at + KEEP_ALIVE_SECONDS:
                     yield b": waiting\n\n"
                 else:

@@ -27,7 +27,7 @@ def _creating(kind: AnyKind) -> dict[str, Any]:
     return {
         "response_model": kind.reply,
         "response_description": "The job has ended.",
-        "responses": {202: unfinished, **documented(413, 429, 507)},
+        "responses": {202: unfinished, **documented(408, 413, 415, 507)},
         "openapi_extra": {"requestBody": body},
     }
 

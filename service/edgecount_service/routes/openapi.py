@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, create_model
 from pydantic.json_schema import models_json_schema
 
-from edgecount_schemas.jobs import JobSummary, JobWithResult
+from edgecount_schemas.jobs import JobFields, JobSummary, JobWithResult
 from edgecount_schemas.status import Problem
 from edgecount_worker.kinds import KINDS
 
@@ -26,6 +26,10 @@ def complete_document(document: dict[str, Any]) -> dict[str, Any]:
     components = document["components"]
     components["schemas"] = dict(sorted((extra["$defs"] | components["schemas"]).items()))
     _name_kinds(components["schemas"])
+    for kind in KINDS.values():
+        if kind.route:
+            fields = components["schemas"][kind.request.__name__]["properties"]
+            fields |= JobFields.model_json_schema()["properties"]
     components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     for path, operations in document["paths"].items():
         for operation in operations.values():

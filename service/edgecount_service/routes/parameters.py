@@ -2,7 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import Header, Path, Query
+from fastapi import Header, Path, Query, Request, params
+from fastapi.dependencies.utils import get_flat_params
+
+from edgecount.base.errors import InvalidInput
 
 MAX_WAIT_SECONDS = 3600
 
@@ -19,3 +22,24 @@ IdempotencyKey = Annotated[
         description="Any unique text. Sending the request again with it returns the same job.",
     ),
 ]
+
+_known_names: dict[str, list[str]] = {}
+"""The query parameters of each route."""
+
+
+async def refuse_unknown_parameters(request: Request) -> None:
+    """Else a misspelt filter would pass for one that everything matches."""
+    route = request.scope["route"]
+    if not request.scope["query_string"] or route.body_field:  # A form's route has its own advice.
+        return
+    if route.name not in _known_names:
+        fields = get_flat_params(route.dependant)
+        _known_names[route.name] = [
+            one.alias for one in fields if isinstance(one.field_info, params.Query)
+        ]
+    known = _known_names[route.name]
+    if unknown := [name for name in request.query_params if name not in known]:
+        raise InvalidInput(
+            f"{unknown[0][:40]!r} is no parameter of this route, which takes "
+            f"{', '.join(known) or 'none'}"
+        )

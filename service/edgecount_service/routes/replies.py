@@ -1,15 +1,13 @@
 """Job replies. A stored result is spliced in as it is, without being parsed again."""
 
-import asyncio
 from contextlib import suppress
 
 from fastapi import Request, Response
 
 from edgecount_service.http.context import Service, caller
-from edgecount_worker.backend import Backend
+from edgecount_service.http.pool_process import summarise_chunks
 from edgecount_worker.errors import NotFound, StoreUnavailable
 from edgecount_worker.jobs.manager import StoredJob
-from edgecount_worker.jobs.results import encode_result, result_so_far
 from edgecount_worker.kinds import KINDS
 from edgecount_worker.kinds.base import AnyKind
 
@@ -18,31 +16,26 @@ class RawJson(Response):
     media_type = "application/json"
 
 
-async def latest_result(backend: Backend, found: StoredJob) -> bytes | None:
+async def latest_result(service: Service, found: StoredJob) -> bytes | None:
     """The result, or as much of a chunked job's as there is."""
     if found.result is not None and (upgrade := KINDS[found.job.kind].upgrade):
         return upgrade(found.result)
     if found.result is not None or not found.job.finished_chunks:
         return found.result
-
-    def summarise() -> bytes | None:
-        if partial := result_so_far(backend.jobs, found.job):
-            return encode_result(partial)
-        return backend.jobs.find(found.job.owner, found.job.id).result  # It has just succeeded.
-
     with suppress(StoreUnavailable):
-        return await asyncio.to_thread(summarise)
+        return await service.pool.run_brief(summarise_chunks, found.job)
     return None
 
 
-async def job_json(backend: Backend, found: StoredJob) -> bytes:
-    summary = found.job.summary(backend.store.now()).model_dump_json().encode()
-    return b'%b,"result":%b}' % (summary[:-1], await latest_result(backend, found) or b"null")
+async def job_json(service: Service, found: StoredJob) -> bytes:
+    summary = found.job.summary(service.backend.store.now()).model_dump_json().encode()
+    return b'%b,"result":%b}' % (summary[:-1], await latest_result(service, found) or b"null")
 
 
 async def find_job(request: Request, job_id: str) -> tuple[Service, StoredJob]:
     service, owner = caller(request)
-    found = await asyncio.to_thread(service.backend.jobs.find, owner, job_id)
+    found = await service.lookups.in_thread(service.backend.jobs.find, owner, job_id)
+    service.watcher.want(job_id)
     request.state.job_id = job_id
     return service, found
 
@@ -53,4 +46,4 @@ async def read_job(
     service, found = await find_job(request, job_id)
     if kind and kind.name != found.job.kind:
         raise NotFound(f"this is a {found.job.kind} job; read it at /v1/jobs/{{id}}")
-    return RawJson(await job_json(service.backend, await service.watcher.until_ended(found, wait)))
+    return RawJson(await job_json(service, await service.watcher.until_ended(found, wait)))

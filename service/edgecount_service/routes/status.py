@@ -7,7 +7,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from edgecount_schemas.status import Health, Readiness
 from edgecount_service.http.context import Service
 from edgecount_service.http.problems import RETRY_SOON, documented
-from edgecount_worker.runtime.sweeper import WORKERS
+from edgecount_worker.runtime.workers import WORKERS, version_risks
 
 router = APIRouter(tags=["status"], responses=documented(403))
 
@@ -25,17 +25,18 @@ async def get_health() -> Health:
 
 @router.get("/readyz", responses=documented(503))
 def get_readiness(request: Request) -> Readiness:
-    """The store answers and, when the server runs its own workers, they are ready."""
+    """The store can be written to and, when the server runs its own workers, they are ready."""
     service: Service = request.app.state.service
     store, embedded = service.backend.store, service.supervisor is not None
     if service.supervisor and not service.supervisor.ready:
         detail = "the workers are not ready; a first start compiles for a minute or two"
         raise HTTPException(503, detail, RETRY_SOON)
+    store.ping()
     return Readiness(
         status="ready",
         mode="embedded" if embedded else "distributed",
         workers=max(store.total(WORKERS), int(embedded)),
-        risks=store.risks(),
+        risks=store.risks() + version_risks(store),
     )
 
 

@@ -7,19 +7,23 @@ from typing import IO
 
 import xxhash
 from fastapi import Request, Response
+from starlette.requests import ClientDisconnect
 
 from edgecount.base.errors import InvalidInput
 from edgecount_service.http.context import Service, caller
 from edgecount_service.http.problems import RETRY_SOON
+from edgecount_service.http.turns import CALLER
+from edgecount_service.intake.expansion import is_light
 from edgecount_service.intake.files import submit_file
 from edgecount_service.intake.submission import submit_body
 from edgecount_service.routes.replies import RawJson, job_json
-from edgecount_worker.jobs.manager import StoredJob
+from edgecount_worker.jobs.manager import StoredJob, Submission
 from edgecount_worker.kinds.base import AnyKind
 from edgecount_worker.stores.sqlite import translated_errors
 
-SMALL_BODY_BYTES = 8 << 20
-"""A larger body goes to disk, and the process pool decodes it."""
+SMALL_BODY_BYTES = 256 << 10
+"""A larger body waits on the disk, and is never read in a server that several keys share."""
+MEDIUM_BODY_BYTES = 8 << 20
 KNOWN_BODIES = 4096
 
 
@@ -36,32 +40,66 @@ async def post_job(
         found = await _submit(service, owner, kind, body, digest.hexdigest(), idempotency_key)
     request.state.job_id = found.job.id
     found = await service.watcher.until_ended(found, wait)
+    if CALLER.get().left.done():
+        # With a key or labels, the caller has a way to come back for it.
+        if not (found.job.ended or found.job.idempotency or found.job.labels):
+            service.watcher.forsake(found.job)
+        raise ClientDisconnect
     if found.job.failure and found.job.failure.code == "invalid_input":
         raise InvalidInput(found.job.failure.message)
-    reply = await job_json(service.backend, found)
+    reply = await job_json(service, found)
     if found.job.ended:
         return RawJson(reply)
-    return RawJson(reply, 202, {"Location": f"{request.url.path}/{found.job.id}", **RETRY_SOON})
+    return RawJson(
+        reply, 202, {"Location": f"{request.scope['path']}/{found.job.id}", **RETRY_SOON}
+    )
 
 
 async def _submit(
     service: Service, owner: str, kind: AnyKind, body: IO[bytes], digest: str, key: str | None
 ) -> StoredJob:
-    backend, known = service.backend, service.known_bodies
-    if key is None and (content := known.get((owner, digest))):
-        found = await asyncio.to_thread(backend.jobs.submit_if_cached, owner, kind.name, content)
-        if found:
-            return found
-    large = body.tell() > SMALL_BODY_BYTES
-    body.seek(0)
-    if large:
-        shared = DupFd(body.fileno())
-        submitted = service.pool.run(submit_file, owner, kind.name, shared, key)
-    else:
-        submitted = asyncio.to_thread(submit_body, backend, owner, kind, body.read(), key)
-    found, self_contained = await submitted
+    jobs, known = service.backend.jobs, service.known_bodies
+    submission = known.get((owner, digest)) if key is None else None
+    if submission and (
+        found := await service.intake.in_thread(jobs.submit_if_cached, owner, submission)
+    ):
+        return found
+    made = await _submit_here(service, owner, kind, body, key)
+    found, self_contained = made or await _submit_in_helper(service, owner, kind, body, key)
     if self_contained:
-        known[owner, digest] = found.job.content
+        known[owner, digest] = Submission(kind.name, found.job.content, labels=found.job.labels)
         if len(known) > KNOWN_BODIES:
             del known[next(iter(known))]
     return found
+
+
+async def _submit_here(
+    service: Service, owner: str, kind: AnyKind, body: IO[bytes], key: str | None
+) -> tuple[StoredJob, bool] | None:
+    """None if reading the body could take much of the server's memory, or of other keys' time."""
+    shared = service.backend.settings.shared
+    if body.tell() > (SMALL_BODY_BYTES if shared else MEDIUM_BODY_BYTES):
+        return None
+
+    def submit_if_light() -> tuple[StoredJob, bool] | None:
+        body.seek(0)
+        text = body.read()
+        return (
+            submit_body(service.backend, owner, kind, text, key) if is_light(kind, text) else None
+        )
+
+    async with service.intake.taken():
+        CALLER.get().check_present()
+        if shared and service.budget.is_spent(owner):
+            return None
+        return await asyncio.to_thread(service.budget.charged, owner, submit_if_light)
+
+
+async def _submit_in_helper(
+    service: Service, owner: str, kind: AnyKind, body: IO[bytes], key: str | None
+) -> tuple[StoredJob, bool]:
+    run = service.pool.run if body.tell() > SMALL_BODY_BYTES else service.pool.run_brief
+    with translated_errors():
+        shared = DupFd(body.fileno())
+        body.flush()
+    return await run(submit_file, owner, kind.name, shared, key)

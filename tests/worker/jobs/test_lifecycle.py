@@ -7,14 +7,15 @@ import pytest
 from edgecount.base.errors import InvalidInput
 from edgecount.tables.convert import as_table
 from edgecount_worker.errors import NotFound, QueueFull, StoreFull, StoreUnavailable
-from edgecount_worker.jobs.manager import StoredInputs, Submission
-from edgecount_worker.jobs.repository import (
+from edgecount_worker.jobs.indexes import (
     LEASED,
     open_index,
     owned_index,
     record_of,
     waiting_index,
 )
+from edgecount_worker.jobs.listing import JobFilter, page_of_jobs
+from edgecount_worker.jobs.manager import StoredInputs, Submission
 from edgecount_worker.jobs.state import Claim
 from edgecount_worker.runtime.sweeper import Sweeper
 from edgecount_worker.stores.quota import KEPT
@@ -121,7 +122,7 @@ def test_chunks_fan_out_and_the_final_piece_waits_for_all(backend):
     assert claim(backend, job_id) is None
     backend.leases.release(held[1], lost=True)
     backend.leases.finish_chunk(claim(backend, job_id), b"b")
-    assert backend.jobs.finished_chunks(state(backend, job_id)) == [b"a", b"b", b"c"]
+    assert backend.jobs.finished_chunks(state(backend, job_id)) == {0: b"a", 1: b"b", 2: b"c"}
     final = backend.leases.claim(job_id)
     assert final.leases[final.attempts].piece == 3
 
@@ -136,7 +137,7 @@ def test_cancelling_stops_workers_and_keeps_finished_chunks(backend):
     assert backend.jobs.cancel("ann", job_id).job.status == "cancelled"
     assert not backend.leases.renew(second, 0)
     assert claim(backend, job_id) is None
-    assert backend.jobs.finished_chunks(state(backend, job_id)) == [b"a"]
+    assert backend.jobs.finished_chunks(state(backend, job_id)) == {0: b"a"}
 
 
 def test_of_identical_jobs_only_the_first_runs_until_it_ends(backend):
@@ -230,6 +231,6 @@ def test_pages_hold_each_job_once_newest_first(backend):
     submit(backend, owner="bob")
     listed, cursor = [], None
     for _ in range(3):
-        jobs, cursor = backend.jobs.page("ann", cursor, 3)
+        jobs, cursor = page_of_jobs(backend.store, "ann", cursor, 3, JobFilter())
         listed += [job.id for job in jobs]
     assert (listed, cursor) == (made[::-1], None)

@@ -11,13 +11,16 @@ LANES: tuple[Lane, ...] = ("quick", "long")
 
 class Broker(Protocol):
     def send(self, lane: Lane, job_id: str) -> None:
-        """Ask one worker to look at the job. This never fails."""
+        """Tell one worker that the job waits. This never fails."""
 
     def backlog(self, lane: Lane) -> int:
         """Messages that no worker has taken yet."""
 
-    def consume(self, lane: Lane, handle: Callable[[str], None]) -> None:
-        """Handle messages one at a time, until the connection is lost."""
+    def check(self) -> None:
+        """Raise `StoreRefuses` if messages could never be sent."""
+
+    def consume(self, lane: Lane, handle: Callable[[str], None], ready: Callable[[], None]) -> None:
+        """Call `ready`, then handle messages one at a time, until the connection is lost."""
 
     def announce(self, job_id: str) -> None:
         """Tell the servers that the job has ended. This never fails."""

@@ -1,8 +1,7 @@
 """The distributed broker: Celery queues on Redis, and a Redis channel for announcements."""
 
 import logging
-import socket
-import ssl
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -11,9 +10,11 @@ from typing import Any
 import redis
 from celery import Celery
 from kombu.exceptions import OperationalError
+from kombu.transport import redis as redis_transport
 
 from edgecount_worker.brokers.base import Lane
-from edgecount_worker.stores.redis import PREFIX, TIMEOUT_SECONDS, connect, translated_errors
+from edgecount_worker.stores.redis import PREFIX, PROBES
+from edgecount_worker.stores.redis_link import connect, connection_keywords, translated_errors
 
 log = logging.getLogger(__name__)
 
@@ -30,22 +31,31 @@ CONFIGURATION = {
     # A consumer that loses Redis exits and is replaced, which is quicker than Celery's back-off.
     "broker_connection_retry": False,
     "broker_connection_retry_on_startup": False,
-    "broker_transport_options": {
-        # Leases recover lost work. Celery's redelivery is either too late or runs a job twice.
-        "ack_emulation": False,
-        "priority_steps": [0],
-        "max_retries": 0,
-        "socket_timeout": TIMEOUT_SECONDS,
-        "socket_connect_timeout": TIMEOUT_SECONDS,
-        # Else a consumer would wait for ever on a Redis host that vanished without a word.
-        "socket_keepalive": True,
-        "socket_keepalive_options": {
-            getattr(socket, name): 3
-            for name in ("TCP_KEEPIDLE", "TCP_KEEPINTVL", "TCP_KEEPCNT")
-            if hasattr(socket, name)
-        },
-    },
+    "broker_transport": f"{__name__}:_Transport",
 }
+TRANSPORT_OPTIONS = {
+    # Leases recover lost work. Celery's redelivery is either too late or runs a job twice.
+    "ack_emulation": False,
+    "priority_steps": [0],
+    "max_retries": 0,
+}
+LISTEN_SECONDS = 2
+
+
+class _Channel(redis_transport.Channel):  # type: ignore[misc]
+    """It connects as the store does. Left alone, Celery reads a URL by rules of its own."""
+
+    def __init__(self, connection: Any, **keywords: Any) -> None:
+        self._keywords = dict(connection.client.transport_options["keywords"])
+        self.connection_class = self._keywords.pop("connection_class")
+        super().__init__(connection, **keywords)
+
+    def _connparams(self, asynchronous: bool = False) -> dict[str, Any]:
+        return {**super()._connparams(asynchronous), **self._keywords}
+
+
+class _Transport(redis_transport.Transport):  # type: ignore[misc]
+    Channel = _Channel
 
 
 def _queue(lane: Lane) -> str:
@@ -56,9 +66,12 @@ class CeleryBroker:
     def __init__(self, url: str) -> None:
         self._url = url
         self._redis = connect(url)
-        self._app = Celery("edgecount", broker=url, changes=CONFIGURATION)
-        if url.startswith("rediss://"):  # Left alone, Celery would accept any certificate.
-            self._app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
+        # They are meant for some other program, and Celery would put them before its arguments.
+        for name in [name for name in os.environ if name.startswith("CELERY_")]:
+            del os.environ[name]
+        options = TRANSPORT_OPTIONS | {"keywords": connection_keywords(url)}
+        changes = CONFIGURATION | {"broker_transport_options": options}
+        self._app = Celery("edgecount", changes=changes, fixups=[])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker process opens connections of its own."""
@@ -74,19 +87,34 @@ class CeleryBroker:
         with translated_errors():
             return int(self._redis.llen(_queue(lane)))
 
-    def consume(self, lane: Lane, handle: Callable[[str], None]) -> None:
+    def check(self) -> None:
+        """Celery's commands and its own keys. The script leaves nothing behind."""
+        script = """
+            redis.call('SADD', KEYS[1], '') redis.call('SMEMBERS', KEYS[1])
+            redis.call('LPUSH', KEYS[2], '') redis.call('LLEN', KEYS[2])
+            return redis.call('UNLINK', KEYS[1], KEYS[2])
+        """
+        with translated_errors():
+            self._redis.eval(script, 2, f"_kombu.binding.{PROBES[0]}", PROBES[0])
+            self._redis.brpop(PROBES[0], 0.001)
+
+    def consume(self, lane: Lane, handle: Callable[[str], None], ready: Callable[[], None]) -> None:
         @self._app.task(name=TASK, shared=False)  # type: ignore[untyped-decorator]
         def run(job_id: str) -> None:
             handle(job_id)
 
-        self._app.WorkController(
+        worker = self._app.WorkController(
             pool_cls="solo",
             concurrency=1,
             queues=[_queue(lane)],
             without_gossip=True,
             without_heartbeat=True,
             without_mingle=True,
-        ).start()
+            ready_callback=lambda _: ready(),
+        )
+        # Celery logs why it stopped, and exits. That must not be taken for a broken program.
+        with suppress(SystemExit, OperationalError, redis.RedisError):
+            worker.start()
 
     def announce(self, job_id: str) -> None:
         with suppress(redis.RedisError):
@@ -97,6 +125,9 @@ class CeleryBroker:
             with suppress(redis.RedisError), self._redis.pubsub() as channel:
                 channel.subscribe(NEWS)
                 while True:
-                    if news := channel.get_message(ignore_subscribe_messages=True, timeout=30):
+                    news = channel.get_message(timeout=LISTEN_SECONDS)
+                    if news is None:
+                        channel.subscribe(NEWS)  # Sending is what moves it after a failover.
+                    elif news["type"] == "message":
                         yield news["data"].decode()
             time.sleep(0.5)

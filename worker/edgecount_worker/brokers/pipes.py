@@ -43,7 +43,11 @@ class PipeBroker:
     def backlog(self, lane: Lane) -> int:
         return self._queues[lane].backlog()
 
-    def consume(self, lane: Lane, handle: Callable[[str], None]) -> None:
+    def check(self) -> None:
+        """Pipes that could be opened work."""
+
+    def consume(self, lane: Lane, handle: Callable[[str], None], ready: Callable[[], None]) -> None:
+        ready()
         for job_id in self._queues[lane]:
             handle(job_id)
 

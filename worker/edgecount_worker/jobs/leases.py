@@ -1,13 +1,17 @@
 """What workers do with jobs: claim a piece, keep it, and finish it or give it back."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from edgecount_worker.jobs.manager import RECORD_OVERHEAD
-from edgecount_worker.jobs.repository import JobRepository, chunks_of, record_of
+import msgspec
+
+from edgecount_worker.brokers.base import Lane
+from edgecount_worker.jobs.indexes import MAX_OWNERS, chunks_of, line_index, record_of, turns_index
+from edgecount_worker.jobs.manager import StoredInputs, overhead_of
+from edgecount_worker.jobs.repository import JobRepository
 from edgecount_worker.jobs.state import Claim, Failure, Job
-from edgecount_worker.stores.base import Batch, Store
+from edgecount_worker.stores.base import Batch, Entry, Store
 
 log = logging.getLogger(__name__)
 
@@ -20,16 +24,40 @@ class Leases:
     repository: JobRepository
     seconds: float
 
-    def claim(self, job_id: str) -> Job | None:
+    def owners_in_turn(self, lane: Lane) -> Iterator[str]:
+        """Owners that may have work, beginning with the one whose last turn is longest ago."""
+        owners = self.store.members(turns_index(lane), limit=MAX_OWNERS)
+        if len(owners) < 2:
+            return iter(owners)
+        waiting = self.store.totals([line_index(lane, owner) for owner in owners])
+        return (owner for owner, count in zip(owners, waiting, strict=True) if count)
+
+    def claim_next(self, lane: Lane, owner: str) -> Job | None:
+        """Take a piece of the first job in the owner's line that has one."""
+        line, tried = line_index(lane, owner), None
+        while first := self.store.members(line, limit=1):
+            if first == tried:
+                self.repository.mend_indexes(first[0], line)
+            if job := self.claim(first[0], lane):
+                return job
+            tried = first
+        return None
+
+    def claim(self, job_id: str, lane: Lane | None = None) -> Job | None:
         """Take the job's next piece, if it has one. The lease is that of `job.attempts`."""
 
-        def take(job: Job, _: Batch) -> bool:
-            if not job.waiting or (not job.attempts and self.repository.first_twin(job) != job.id):
+        def take(job: Job, batch: Batch) -> bool:
+            if not job.waiting or lane not in (None, job.lane):
                 return False
+            if not job.attempts and self.repository.twins(job)[:1] not in ([], [job.id]):
+                job.in_line_since = None  # It will reuse its twin's result.
+                return True
             job.claim(self.store.now(), self.seconds)
+            batch.index.append(Entry(turns_index(job.lane), job.owner, None))
             return True
 
-        return self.repository.change(job_id, take)
+        job = self.repository.change(job_id, take)
+        return job if job and job.attempts else None
 
     def renew(self, claim: Claim, progress: float) -> bool:
         until = self.store.now() + self.seconds
@@ -42,10 +70,29 @@ class Leases:
 
         return self._holding(claim, keep)
 
-    def succeed(self, claim: Claim, result: bytes, counts: Sequence[str] = ()) -> bool:
+    def adopt_plan(self, claim: Claim, inputs: StoredInputs, chunks: int | None) -> bool:
+        """Store a plan for a job that has none. Given a number of chunks, the job starts over."""
+
+        def adopt(job: Job, batch: Batch) -> None:
+            [stored] = self.store.read(record_of(job.id), ["inputs"])
+            if stored and msgspec.json.decode(stored, type=StoredInputs).plan is None:
+                batch.expect[record_of(job.id), "inputs"] = stored
+                batch.put[record_of(job.id), "inputs"] = msgspec.json.encode(inputs)
+                if chunks is not None:
+                    job.start_over(chunks)
+                    batch.erase.append(chunks_of(job.id))
+
+        return self._holding(claim, adopt)
+
+    def leave_quick_lane(self, claim: Claim) -> bool:
+        return self._holding(claim, lambda job, _: job.leave_quick_lane(claim.attempt))
+
+    def succeed(
+        self, claim: Claim, result: bytes, counts: Sequence[str] = (), verdict: str | None = None
+    ) -> bool:
         def keep(job: Job, batch: Batch) -> None:
             job.end("succeeded")
-            job.size = RECORD_OVERHEAD + len(result)
+            job.size, job.verdict = overhead_of(job.labels) + len(result), verdict
             batch.put[record_of(job.id), "result"] = result
             batch.erase.append(chunks_of(job.id))
             batch.count += counts
@@ -69,6 +116,8 @@ class Leases:
 
         if self.repository.change(job_id, release):
             log.warning("lease expired", extra={"job_id": job_id})
+        else:
+            self.repository.mend_indexes(job_id)
 
     def _holding(self, claim: Claim, change: Callable[[Job, Batch], None]) -> bool:
         def if_held(job: Job, batch: Batch) -> bool:

@@ -1,67 +1,25 @@
 """Job states in the store. Every change is a compare-and-swap, and the indexes follow from it."""
 
 import logging
-import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import msgspec
 
-from edgecount_worker.brokers.base import Broker, Lane
+from edgecount_worker.brokers.base import LANES, Broker
+from edgecount_worker.errors import StoreFull
+from edgecount_worker.jobs import indexes
+from edgecount_worker.jobs.indexes import chunks_of, entries_of, record_of
 from edgecount_worker.jobs.state import Job
 from edgecount_worker.stores.base import Batch, Entry, Store
-from edgecount_worker.stores.quota import KEPT
 
 log = logging.getLogger(__name__)
-
-LEASED = "leased"
-"""The index of running jobs, by when their first lease runs out."""
 
 Change = Callable[[Job, Batch], bool]
 """Edits a job and adds to the batch, or returns False to leave things alone. It may run again."""
 
 decode_job = msgspec.json.Decoder(Job).decode
-
-
-def record_of(job_id: str) -> str:
-    return f"job-{job_id}"
-
-
-def chunks_of(job_id: str) -> str:
-    return f"chunks-{job_id}"
-
-
-def owned_index(owner: str) -> str:
-    return f"owned-{owner}"
-
-
-def waiting_index(lane: Lane) -> str:
-    """Jobs with a piece to claim, by when they were last offered."""
-    return f"waiting-{lane}"
-
-
-def open_index(lane: Lane) -> str:
-    """Jobs that have not ended."""
-    return f"open-{lane}"
-
-
-def _twins_index(job: Job) -> str:
-    return f"twins-{job.owner}-{job.content}"
-
-
-def _entries(job: Job) -> set[Entry]:
-    entries = {
-        Entry(KEPT, record_of(job.id), job.expires_at, job.size),
-        Entry(owned_index(job.owner), job.id, job.created_at),
-    }
-    if not job.ended:
-        entries.add(Entry(open_index(job.lane), job.id, job.created_at, 1))
-        entries.add(Entry(_twins_index(job), job.id, None))
-    if job.waiting:
-        entries.add(Entry(waiting_index(job.lane), job.id, job.offered_at, 1))
-    if job.leases:
-        entries.add(Entry(LEASED, job.id, min(lease.expires_at for lease in job.leases.values())))
-    return entries
 
 
 @dataclass(frozen=True)
@@ -73,14 +31,18 @@ class JobRepository:
     def add(self, job: Job, batch: Batch) -> bool:
         return self._commit(job, batch, set())
 
+    def read(self, job_id: str) -> Job | None:
+        [state] = self.store.read(record_of(job_id), ["state"])
+        return decode_job(state) if state else None
+
     def change(self, job_id: str, change: Change) -> Job | None:
         """The job as changed, or None if it is gone or the change declined."""
         place = (record_of(job_id), "state")
         while state := self.store.read(place[0], ["state"])[0]:
             job, batch = decode_job(state), Batch(expect={place: state})
-            before, was_open, retries = _entries(job), not job.ended, job.retries
+            before, was_open, retries = entries_of(job), not job.ended, job.retries
             if not change(job, batch):
-                break
+                return None
             batch.count += ["retries"] * (job.retries - retries)
             ending = was_open and job.ended
             if ending:
@@ -92,30 +54,57 @@ class JobRepository:
                 return job
         return None
 
-    def offer(self, job_id: str) -> None:
-        """Send another message for a job that is waiting."""
+    def offer(self, job_id: str) -> bool:
+        """Send another message for a job, and see that it is in line, if it is waiting."""
 
         def offer_again(job: Job, _: Batch) -> bool:
             job.offered_at = None
             return job.waiting
 
-        self.change(job_id, offer_again)
+        return self.change(job_id, offer_again) is not None
 
-    def erase(self, job: Job) -> None:
-        """Remove a job that has ended, and so no longer changes."""
-        records = [record_of(job.id), chunks_of(job.id), *filter(None, [job.idempotency])]
-        self.store.erase_blob(record_of(job.id))
-        self.store.commit(Batch(erase=records, unindex=[entry[:2] for entry in _entries(job)]))
+    def erase(self, job_id: str) -> None:
+        """In one step that only removes, so that it works in a full store."""
+        place = (record_of(job_id), "state")
+        while state := self.store.read(place[0], ["state"])[0]:
+            job = decode_job(state)
+            records = [place[0], chunks_of(job.id), *filter(None, [job.idempotency])]
+            batch = Batch({place: state}, records, unindex=[one[:2] for one in entries_of(job)])
+            if not job.ended:
+                batch.count.append("ended-cancelled")
+            self.store.erase_blob(place[0])
+            if self.store.commit(batch) and not job.ended:
+                job.end("cancelled")
+                self._follow_end(job)
 
-    def first_twin(self, job: Job) -> str | None:
-        """Of the open jobs with this content only the first may run. The rest reuse its result."""
-        return next(iter(self.store.members(_twins_index(job), below=math.inf, limit=1)), None)
+    def mend_indexes(self, job_id: str, *suspects: str) -> None:
+        """Drop entries that the job's state does not call for, as when its record is missing."""
+        place, names = (record_of(job_id), "state"), {indexes.LEASED, *suspects}
+        for lane in LANES:
+            names |= {indexes.waiting_index(lane), indexes.open_index(lane)}
+            for owner in self.store.members(indexes.turns_index(lane), limit=indexes.MAX_OWNERS):
+                names |= {indexes.line_index(lane, owner), indexes.open_index(lane, owner)}
+                names.add(indexes.owned_index(owner))
+        if state := self.store.read(place[0], ["state"])[0]:
+            names -= {entry.index_name for entry in entries_of(decode_job(state))}
+        self.store.commit(Batch({place: state}, unindex=[(name, job_id) for name in names]))
+
+    def twins(self, job: Job) -> list[str]:
+        """The first two open jobs with this content. Only the first may run."""
+        index = indexes.twins_index(job)
+        while (ids := self.store.members(index, limit=2)) and ids[0] != job.id:
+            if self.read(ids[0]) is not None:
+                break
+            self.mend_indexes(ids[0], index)
+        return ids
 
     def _commit(self, job: Job, batch: Batch, before: set[Entry]) -> bool:
         due = job.waiting and job.offered_at is None
         if due:
             job.offered_at = self.store.now()
-        after = _entries(job)
+            job.in_line_since = job.in_line_since or job.offered_at
+            batch.enrol.append((indexes.turns_index(job.lane), job.owner))
+        after = entries_of(job)
         batch.put[record_of(job.id), "state"] = msgspec.json.encode(job)
         batch.unindex += {entry[:2] for entry in before} - {entry[:2] for entry in after}
         batch.index += after - before
@@ -130,5 +119,6 @@ class JobRepository:
         code = job.failure.code if job.failure else None
         log.info(f"job {job.status}", extra={"job_id": job.id, "kind": job.kind, "error": code})
         self.store.erase_blob(record_of(job.id))
-        if twin := self.first_twin(job):
-            self.offer(twin)
+        with suppress(StoreFull):  # The sweeper offers it later.
+            for twin in self.twins(job)[:1]:
+                self.offer(twin)

@@ -12,7 +12,8 @@ def result_so_far(jobs: JobManager, job: Job) -> object | None:
     code, chunks, inputs = KINDS[job.kind].code, jobs.finished_chunks(job), jobs.inputs(job.id)
     if not isinstance(code, Chunked) or not chunks or inputs is None:
         return None
-    summary: object = code.summarise(bytes(inputs.options), map(msgspec.json.decode, chunks))
+    finished = map(msgspec.json.decode, chunks.values())
+    summary: object = code.summarise(bytes(inputs.options), finished)
     return summary
 
 

@@ -64,6 +64,10 @@ class Job(msgspec.Struct, kw_only=True):
     started_at: float | None = None
     offered_at: float | None = None
     """When a message last went out for the piece that is waiting. None if one is due."""
+    in_line_since: float | None = None
+    """Its place among its owner's waiting jobs. None while it stands aside for a twin."""
+    labels: dict[str, str] = {}
+    verdict: str | None = None
     progress: float = 0.0
     attempts: int = 0
     retries: int = 0
@@ -85,6 +89,9 @@ class Job(msgspec.Struct, kw_only=True):
         fresh = self.next_piece < self.chunks or final_is_due
         return not self.ended and (fresh or bool(self.returned))
 
+    def expired(self, now: float) -> bool:
+        return self.ended and self.expires_at <= now
+
     def claim(self, now: float, lease_seconds: float) -> None:
         if self.returned:
             piece, losses = self.returned.popitem()
@@ -93,7 +100,7 @@ class Job(msgspec.Struct, kw_only=True):
             self.next_piece += 1
         self.attempts += 1
         self.leases[self.attempts] = Lease(piece, now + lease_seconds, losses)
-        self.status, self.offered_at = "running", None
+        self.status, self.offered_at, self.in_line_since = "running", None, now
         if self.started_at is None or not self.chunks:
             self.started_at = now
 
@@ -119,6 +126,15 @@ class Job(msgspec.Struct, kw_only=True):
         if not self.leases:
             self.status = "queued"
 
+    def leave_quick_lane(self, attempt: int) -> None:
+        self.release(attempt, lost=False)
+        self.lane, self.offered_at = "long", None
+
+    def start_over(self, chunks: int) -> None:
+        self.chunks, self.next_piece, self.finished_chunks = chunks, 0, 0
+        self.status, self.leases, self.returned, self.offered_at = "queued", {}, {}, None
+        self.started_at, self.progress = None, 0.0
+
     def end(self, status: JobStatus, failure: Failure | None = None) -> None:
         self.status, self.failure, self.leases, self.returned = status, failure, {}, {}
         if status == "succeeded":
@@ -137,6 +153,8 @@ class Job(msgspec.Struct, kw_only=True):
             id=self.id,
             kind=self.kind,
             status=self.status,
+            labels=self.labels,
+            verdict=self.verdict,
             progress=self.progress,
             seconds_left=seconds_left,
             retries=self.retries,

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+import msgspec
+
 from edgecount.base.options import Options
 from edgecount.graphs.cache import Cache
 from edgecount.tables.table import Table
@@ -50,8 +52,13 @@ class Chunked(Generic[Request, Result]):
     Workers are given the request as JSON. Whatever a chunk returns is stored as JSON too.
     """
 
-    count: Callable[[Request], int]
-    run_chunk: Callable[[bytes, int, Work], object]
+    plan: Callable[[Request], list[int]]
+    """The number of chunks in each part of the work. It is stored with the job, and so it
+    outlasts an upgrade that would cut the work differently."""
+    recover_plan: Callable[[bytes, int, Mapping[int, Any]], tuple[list[int], bool]]
+    """For a job stored without a plan, given its number of chunks and those that are finished:
+    a plan, and whether those chunks fit it."""
+    run_chunk: Callable[[bytes, list[int], int, Work], object]
     summarise: Callable[[bytes, Iterable[Any]], Result]
     """The result from any of the chunks. The server also calls it, for a partial result."""
 
@@ -93,6 +100,8 @@ class JobKind(Generic[Request, Result]):
     """The result as later callers get it from the cache, if it says so itself."""
     upgrade: Callable[[bytes], bytes] | None = None
     """A stored result in today's form, whichever version wrote it."""
+    verdict_member: str | None = None
+    """The member of the result that lists of jobs show as its verdict."""
     report_template: str | None = None
     """A file in the service's report/templates."""
     curves: Curves[Result] | None = None
@@ -112,8 +121,15 @@ class JobKind(Generic[Request, Result]):
             return "quick"
         return "long"
 
-    def count_chunks(self, request: Request) -> int:
-        return self.code.count(request) if isinstance(self.code, Chunked) else 0
+    def plan(self, request: Request) -> list[int] | None:
+        return self.code.plan(request) if isinstance(self.code, Chunked) else None
+
+    def verdict_of(self, result: bytes) -> str | None:
+        """From the result as JSON, since a cached one is never parsed whole."""
+        if self.verdict_member is None:
+            return None
+        member = msgspec.json.decode(result, type=dict[str, msgspec.Raw]).get(self.verdict_member)
+        return None if member is None else msgspec.json.decode(member)
 
 
 AnyKind = JobKind[Any, Any]

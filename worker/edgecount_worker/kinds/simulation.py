@@ -1,12 +1,12 @@
 """A simulation of power over a grid, in chunks. Its request checks its own cost."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
+from edgecount.power.chunks import Plan, PlannedSimulation, recover_plan, summarise
 from edgecount.power.export import to_csv
 from edgecount.power.results import SimulationResult
-from edgecount.power.spec import SimulationSpec
 from edgecount.work import Work
 from edgecount_schemas.jobs import SimulationJob
 from edgecount_schemas.requests import SimulationRequest
@@ -14,27 +14,30 @@ from edgecount_worker.kinds.base import Chunked, Curves, JobKind, Route
 from edgecount_worker.kinds.power import plot_power
 
 
-@lru_cache(maxsize=16)
-def _spec(options: bytes) -> SimulationSpec:
+@lru_cache(maxsize=4)
+def _spec(options: bytes) -> PlannedSimulation:
     """Remembered, because checking a large grid takes longer than reading its chunks."""
-    return SimulationSpec.model_validate_json(options)
+    return PlannedSimulation.model_validate_json(options)
 
 
-def _count_chunks(request: SimulationRequest) -> int:
-    from edgecount.power.chunks import Plan
-
-    return len(Plan(request))
+def _plan(request: SimulationRequest) -> list[int]:
+    return Plan(request).counts
 
 
-def _run_chunk(options: bytes, index: int, work: Work) -> object:
+def _recover_plan(
+    options: bytes, chunks: int, finished: Mapping[int, Any]
+) -> tuple[list[int], bool]:
+    recovered = recover_plan(_spec(options), chunks, finished)
+    return (recovered.counts, True) if recovered else (Plan(_spec(options)).counts, False)
+
+
+def _run_chunk(options: bytes, plan: list[int], index: int, work: Work) -> object:
     from edgecount.power.simulation import run_chunk
 
-    return run_chunk(_spec(options), index, work)
+    return run_chunk(_spec(options).model_copy(update={"plan": plan}), index, work)
 
 
 def _summarise(options: bytes, chunks: Iterable[Any]) -> SimulationResult:
-    from edgecount.power.chunks import summarise
-
     return summarise(_spec(options), chunks)
 
 
@@ -49,7 +52,7 @@ KIND: JobKind[SimulationRequest, SimulationResult] = JobKind(
     request=SimulationRequest,
     result=SimulationResult,
     reply=SimulationJob,
-    code=Chunked(_count_chunks, _run_chunk, _summarise),
+    code=Chunked(_plan, _recover_plan, _run_chunk, _summarise),
     report_template="simulation.html",
     curves=Curves(to_csv, plot_power),
 )

@@ -1,10 +1,17 @@
-"""A consumer is a worker process that takes job ids from one lane and runs one piece at a time."""
+"""A consumer is a worker process that runs the jobs of one lane, a piece at a time.
+
+A message only says that there is work. Whose turn it is comes from the store.
+"""
 
 import logging
+import math
 import os
+import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 import psutil
 from threadpoolctl import ThreadpoolController
@@ -14,15 +21,26 @@ from edgecount.work import Work
 from edgecount_worker.backend import Backend
 from edgecount_worker.brokers.base import Lane
 from edgecount_worker.errors import StoreFull, StoreUnavailable
+from edgecount_worker.jobs.indexes import open_index, turns_index
 from edgecount_worker.jobs.state import Job
 from edgecount_worker.runtime.runner import RETRY_SECONDS, PieceRunner
 from edgecount_worker.runtime.shared_status import SharedStatus
+from edgecount_worker.runtime.workers import WORKERS
 
 log = logging.getLogger(__name__)
 
 LONG_LANE_NICENESS = 4
+BUSY_OWNER_NICENESS = 8
+"""Added while a piece gives way to those of other keys."""
+PASS_ON_SECONDS = 0.05
 RETAINED_BYTES = 512 << 20
 """A process that has grown by this much between jobs makes way for a fresh one."""
+
+
+def _lower_priority() -> None:
+    """Of this thread and those that it starts. It cannot be raised again, so the thread ends."""
+    if sys.platform == "linux":  # Elsewhere it would be that of the whole process.
+        os.nice(BUSY_OWNER_NICENESS)
 
 
 class Consumer:
@@ -32,8 +50,11 @@ class Consumer:
         self._backend = backend
         self._lane = lane
         self._statuses = statuses
+        self._index = index
         self._status = statuses[index]
         self._turns = 0
+        self._shared = False
+        self._passed_on_at = -math.inf
         self._blas = ThreadpoolController()
         self._process = psutil.Process()
         self._idle_bytes = self._process.memory_info().rss
@@ -43,8 +64,10 @@ class Consumer:
             os.nice(LONG_LANE_NICENESS)
         while not self._store_answers():
             time.sleep(RETRY_SECONDS)
+        self._backend.broker.consume(self._lane, self._handle, self._become_ready)
+
+    def _become_ready(self) -> None:
         self._status.ready = True
-        self._backend.broker.consume(self._lane, self._handle)
 
     def _store_answers(self) -> bool:
         with suppress(StoreUnavailable):
@@ -56,13 +79,60 @@ class Consumer:
         if self._status.draining:
             self._backend.broker.send(self._lane, job_id)
             os._exit(0)
-        # If the claim cannot be stored, a sweeper sends the message again.
+        # If a claim cannot be stored, a sweeper sends the message again.
         with suppress(StoreUnavailable, StoreFull):
-            if job := self._backend.leases.claim(job_id):
+            self._backend.store.set_clock()
+            job = self._claim_in_turn() or self._claim_named(job_id)
+            while job:
                 self._run(job)
-        grown = self._process.memory_info().rss - self._idle_bytes
-        if self._status.draining or grown > RETAINED_BYTES:
-            os._exit(0)
+                # Another consumer may have taken a message that it could not act on.
+                job = None if self._backend.broker.backlog(self._lane) else self._claim_in_turn()
+
+    def _claim_in_turn(self) -> Job | None:
+        leases = self._backend.leases
+        for owner in leases.owners_in_turn(self._lane):
+            if job := self._within_share(owner, partial(leases.claim_next, self._lane, owner)):
+                return job
+        return None
+
+    def _claim_named(self, job_id: str) -> Job | None:
+        """Version 0.1.0 kept no lines, so only its messages lead to the jobs that it stored."""
+        named = self._backend.repository.read(job_id)
+        if named is None or not named.waiting:
+            return None
+        if named.in_line_since is not None:
+            self._pass_on(job_id)
+            return None
+        claim = partial(self._backend.leases.claim, job_id, self._lane)
+        return self._within_share(named.owner, claim)
+
+    def _pass_on(self, job_id: str) -> None:
+        """Its owner has a full share of this machine, but another machine may be idle."""
+        broker, now = self._backend.broker, time.monotonic()
+        if now > self._passed_on_at + PASS_ON_SECONDS and not broker.backlog(self._lane):
+            self._passed_on_at = now
+            if self._backend.store.total(WORKERS) > 1:
+                broker.send(self._lane, job_id)
+
+    def _within_share(self, owner: str, claim: Callable[[], Job | None]) -> Job | None:
+        """One owner never takes the last consumer, so that another's job can start at once."""
+        job, name = None, owner.encode()
+        try:
+            for _ in range(2):
+                self._status.owner = name
+                share = max(sum(status.ready for status in self._statuses) - 1, 1)
+                holders = [status for status in self._statuses if status.owner == name]
+                if len(holders) <= share:
+                    job = claim()
+                    break
+                self._status.owner = b""
+                if sum(status.turn != 0 for status in holders) >= share:
+                    break
+                time.sleep(0.002 * self._index)  # Two that collide try again, one by one.
+        finally:
+            if job is None:
+                self._status.owner = b""
+        return job
 
     def _run(self, job: Job) -> None:
         status = self._status
@@ -74,9 +144,25 @@ class Consumer:
         log.debug("piece started", extra={"job_id": job.id, "attempt": job.attempts})
         try:
             self._blas.limit(limits=threads)
-            PieceRunner(self._backend, job, Work(threads, self._report)).run()
+            runner = PieceRunner(self._backend, job, Work(threads, self._report))
+            if self._gives_way(job):
+                with ThreadPoolExecutor(1, initializer=_lower_priority) as thread:
+                    thread.submit(runner.run).result()
+            else:
+                runner.run()
         finally:
-            status.turn = 0
+            status.turn, status.owner = 0, b""
+        grown = self._process.memory_info().rss - self._idle_bytes
+        if status.draining or grown > RETAINED_BYTES:
+            os._exit(0)
+
+    def _gives_way(self, job: Job) -> bool:
+        """Whether its owner has more unfinished jobs in a lane that several keys use."""
+        store, lane = self._backend.store, self._lane
+        with suppress(StoreUnavailable):
+            self._shared = self._shared or len(store.members(turns_index(lane), limit=2)) > 1
+            return self._shared and store.total(open_index(lane, job.owner)) > 1
+        return False
 
     def _share_of_threads(self, job: Job) -> int:
         """All cores for a piece that runs alone, and an equal share beside others."""

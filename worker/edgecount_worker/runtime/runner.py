@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -15,8 +15,8 @@ from edgecount.tables.table import Table
 from edgecount.work import Work
 from edgecount_worker.backend import Backend
 from edgecount_worker.errors import StoreFull, StoreUnavailable
+from edgecount_worker.jobs.indexes import record_of
 from edgecount_worker.jobs.manager import StoredInputs
-from edgecount_worker.jobs.repository import record_of
 from edgecount_worker.jobs.results import encode_result, result_so_far
 from edgecount_worker.jobs.state import OUT_OF_MEMORY, Claim, Failure, Job
 from edgecount_worker.kinds import KINDS
@@ -99,7 +99,7 @@ class PieceRunner:
     def _run_piece(self) -> None:
         leases, piece = self.backend.leases, self.job.leases[self.claim.attempt].piece
         if known := self._patiently(self.cache.get, self.job.content):
-            self._patiently(leases.succeed, self.claim, known, ["result-hit"])
+            self._keep(known, ["result-hit"])
             return
         inputs = self._patiently(self.backend.jobs.inputs, self.job.id)
         if inputs is None:
@@ -110,10 +110,25 @@ class PieceRunner:
             arguments = JobArguments(msgspec.json.decode(options), samples, self.work, graphs)
             self._succeed(code(arguments), graphs)
         elif piece < self.job.chunks:
-            chunk = code.run_chunk(options, piece, self.work)
+            plan = inputs.plan or self._recovered_plan(code, inputs)
+            chunk = code.run_chunk(options, plan, piece, self.work)
             self._patiently(leases.finish_chunk, self.claim, encode_result(chunk))
         else:
             self._succeed(self._patiently(result_so_far, self.backend.jobs, self.job), graphs)
+
+    def _recovered_plan(self, code: Chunked[Any, Any], inputs: StoredInputs) -> list[int]:
+        """If the finished chunks fit no plan of today's, the job starts over, with equal seeds."""
+        jobs = self.backend.jobs
+        stored = self._patiently(jobs.finished_chunks, self.job)
+        finished = {piece: msgspec.json.decode(chunk) for piece, chunk in stored.items()}
+        inputs.plan, fits = code.recover_plan(bytes(inputs.options), self.job.chunks, finished)
+        chunks = None if fits else sum(inputs.plan)
+        self._patiently(self.backend.leases.adopt_plan, self.claim, inputs, chunks)
+        job = self._patiently(self.backend.repository.read, self.job.id)
+        adopted = self._patiently(jobs.inputs, self.job.id)
+        if not (job and self.claim.attempt in job.leases and adopted and adopted.plan):
+            raise Cancelled
+        return adopted.plan
 
     def _samples(self, inputs: StoredInputs) -> dict[str, Table]:
         samples = {name: load_table(self._blob(blob)) for name, blob in inputs.datasets.items()}
@@ -137,10 +152,14 @@ class PieceRunner:
         for key in graphs.deferred:
             self.cache.promise(key)
         counts = [*graphs.counts, "result-miss"]
-        if not self._patiently(self.backend.leases.succeed, self.claim, fresh, counts):
+        if not self._keep(fresh, counts):
             self._patiently(self.cache.drop, self.job.content)
         for key, value in graphs.deferred.items():
             self.cache.put(key, value)
+
+    def _keep(self, result: bytes, counts: list[str]) -> bool:
+        verdict = self.kind.verdict_of(result)
+        return self._patiently(self.backend.leases.succeed, self.claim, result, counts, verdict)
 
     def _patiently(self, call: Callable[..., Outcome], *arguments: object) -> Outcome:
         """Outlast an outage of the store, so that finished work is not thrown away."""

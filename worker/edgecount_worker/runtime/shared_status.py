@@ -12,6 +12,7 @@ class SharedStatus(ctypes.Structure):
     _fields_ = (
         ("turn", ctypes.c_int64),  # Counts the pieces. It is 0 while the consumer is idle.
         ("job_id", ctypes.c_char * ID_LENGTH),
+        ("owner", ctypes.c_char * ID_LENGTH),  # Set from just before a claim to the piece's end.
         ("attempt", ctypes.c_int64),
         ("started_at", ctypes.c_double),
         ("progress", ctypes.c_double),

@@ -7,7 +7,8 @@ the interpreter's lock for a minute, never report progress, or crash.
 import ctypes
 import logging
 import math
-import socket
+import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -19,15 +20,14 @@ import psutil
 
 from edgecount_worker.backend import Backend
 from edgecount_worker.brokers.base import LANES, Broker, Lane
-from edgecount_worker.errors import StoreFull, StoreUnavailable
+from edgecount_worker.errors import CannotWork, StoreFull, StoreUnavailable
 from edgecount_worker.jobs.state import OUT_OF_MEMORY, Failure
 from edgecount_worker.runtime.forkserver import CONTEXT, follow_parent
 from edgecount_worker.runtime.logs import configure_logs
 from edgecount_worker.runtime.shared_status import SharedStatus
-from edgecount_worker.runtime.sweeper import WORKERS
+from edgecount_worker.runtime.workers import WORKERS, new_worker_name
 from edgecount_worker.settings import Settings
 from edgecount_worker.stores.base import Batch, Entry
-from edgecount_worker.stores.ids import new_id
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,9 @@ STOP_SECONDS = 2.0
 """How long an unwanted piece has to stop by itself, before its process is killed."""
 RESTART_SECONDS = 1.0
 """The least time between two starts of one consumer."""
+QUICK_LIMIT_SECONDS = 2.0
+"""Twice the longest estimate that the quick lane takes."""
+MAX_FAILED_STARTS = 3
 
 
 def _run_consumer(
@@ -48,8 +51,11 @@ def _run_consumer(
     configure_logs(settings.log_level)
     try:
         Consumer(Backend(settings, broker), lane, statuses, index).serve()
+    except StoreUnavailable as error:
+        log.warning("worker process stopped", extra={"reason": str(error)})
     except Exception:
         log.exception("worker process stopped")
+        sys.exit(1)
 
 
 class _WatchedConsumer:
@@ -57,6 +63,8 @@ class _WatchedConsumer:
 
     def __init__(self, backend: Backend, lane: Lane, statuses: Any, index: int) -> None:
         self._backend = backend
+        self._lane = lane
+        self._failed_starts = 0
         self._arguments = (backend.settings, backend.broker, lane, statuses, index)
         self.status: SharedStatus = statuses[index]
         self._process: BaseProcess | None = None
@@ -67,10 +75,15 @@ class _WatchedConsumer:
     def running(self) -> bool:
         return self._process is not None
 
+    @property
+    def broken(self) -> bool:
+        return self._failed_starts > MAX_FAILED_STARTS
+
     def start_if_down(self) -> None:
         if self._process is None and time.monotonic() > self._started_at + RESTART_SECONDS:
             self._started_at = time.monotonic()
             process = CONTEXT.Process(target=_run_consumer, args=self._arguments)
+            self._failed_starts += 1  # Until it is ready.
             process.start()
             self._process = process
             with suppress(psutil.Error):
@@ -80,7 +93,10 @@ class _WatchedConsumer:
         if self._process is None:
             return
         status = self.status.snapshot()
-        if not self._process.is_alive():
+        alive = self._process.is_alive()
+        if status.ready or (not alive and self._process.exitcode in (0, -signal.SIGKILL)):
+            self._failed_starts = 0
+        if not alive:
             self.stop(lost=True)
         elif status.turn:
             self._watch_piece(status)
@@ -95,6 +111,10 @@ class _WatchedConsumer:
         elif status.stop_turn == status.turn:
             if now > self._stop_asked_at + STOP_SECONDS:
                 self.stop(lost=False)
+        elif self._lane == "quick" and now > status.started_at + QUICK_LIMIT_SECONDS:
+            if self._backend.leases.leave_quick_lane(status.claim):
+                log.info("job moved to the long lane", extra={"job_id": status.claim.job_id})
+            self.status.stop_turn, self._stop_asked_at = status.turn, now
         elif now > max(self._beat_at, status.started_at) + HEARTBEAT_SECONDS:
             self._beat_at = now
             if not self._backend.leases.renew(status.claim, status.progress):
@@ -135,13 +155,15 @@ class _WatchedConsumer:
 class Supervisor:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._name = f"{socket.gethostname()}/{new_id()}"
+        self._name = new_worker_name()
+        self.failure: CannotWork | None = None
         self._listed_at = -math.inf
         self._deadline: float | None = None
         self._thread = threading.Thread(target=self._run, name="supervisor", daemon=True)
         self._consumers: list[_WatchedConsumer] = []
         for lane in LANES:
-            statuses = CONTEXT.RawArray(SharedStatus, backend.settings.threads)
+            # One more than the cores, which no single key can take.
+            statuses = CONTEXT.RawArray(SharedStatus, backend.settings.threads + 1)
             self._consumers += [
                 _WatchedConsumer(backend, lane, statuses, index) for index in range(len(statuses))
             ]
@@ -180,10 +202,19 @@ class Supervisor:
                 if self._deadline is None:
                     self._guarded(consumer.start_if_down)
             self._guarded(self._stay_listed)
+            self._give_up_if_broken()
             time.sleep(TICK_SECONDS)
         for consumer in self._consumers:
             self._guarded(consumer.stop, lost=False)
         self._guarded(self._backend.store.commit, Batch(unindex=[(WORKERS, self._name)]))
+
+    def _give_up_if_broken(self) -> None:
+        if self._deadline is None and all(one.broken for one in self._consumers):
+            self.failure = CannotWork(
+                f"no worker process could start in {MAX_FAILED_STARTS} attempts; the error "
+                "above gives the cause"
+            )
+            self.drain()
 
     def _drained(self) -> bool:
         if self._deadline is None:

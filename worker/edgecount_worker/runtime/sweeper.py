@@ -7,18 +7,20 @@ import time
 from edgecount_worker.backend import Backend
 from edgecount_worker.brokers.base import LANES
 from edgecount_worker.errors import StoreFull, StoreUnavailable
-from edgecount_worker.jobs.repository import LEASED, decode_job, waiting_index
+from edgecount_worker.jobs.indexes import LEASED, waiting_index
+from edgecount_worker.jobs.repository import decode_job
 from edgecount_worker.jobs.state import Failure, Job
+from edgecount_worker.runtime.workers import WORKERS, version_risks
 from edgecount_worker.stores.base import Batch
 from edgecount_worker.stores.quota import KEPT
 
 log = logging.getLogger(__name__)
 
-WORKERS = "workers"
-"""The index of ready workers, by when each is presumed dead. Its total is their number."""
-
 PERIOD_SECONDS = 1.0
 BATCH = 1000
+MESSAGES = 16
+"""Enough to wake idle workers, which then go on by themselves while there is work."""
+CLOCK_STEP_SECONDS = 1.0
 
 EXPIRED = Failure(
     "expired", "the job had not finished when it expired; check that workers are running"
@@ -31,6 +33,8 @@ class Sweeper:
         self._store = backend.store
         self._grace_ends = 0.0
         self._in_contact = False
+        self._version_risks: list[str] = []
+        self._clock_offset: float | None = None
 
     def start(self) -> None:
         threading.Thread(target=self._run, name="sweeper", daemon=True).start()
@@ -48,6 +52,7 @@ class Sweeper:
     def sweep(self) -> None:
         try:
             self._store.ping()
+            self._notice_clock_step()
             self._report_risks()
             if time.monotonic() > self._grace_ends:
                 self._release_expired_leases()
@@ -55,14 +60,23 @@ class Sweeper:
             self._erase_expired()
         except StoreUnavailable:
             self._in_contact = False
-            # Healthy workers could not renew their leases either, so give them time to.
-            self._grace_ends = time.monotonic() + self._backend.settings.lease_seconds
+            self._give_grace()
             raise
 
+    def _give_grace(self) -> None:
+        """Healthy workers' leases have run out through no fault of theirs. Let them renew."""
+        self._grace_ends = time.monotonic() + self._backend.settings.lease_seconds
+
+    def _notice_clock_step(self) -> None:
+        before, self._clock_offset = self._clock_offset, self._store.now() - time.monotonic()
+        if before is not None and abs(self._clock_offset - before) > CLOCK_STEP_SECONDS:
+            self._give_grace()
+
     def _report_risks(self) -> None:
-        if not self._in_contact:
-            for risk in self._store.risks():
-                log.warning(risk)
+        before, self._version_risks = self._version_risks, version_risks(self._store)
+        risks = [] if self._in_contact else self._store.risks()
+        for risk in risks + ([] if before else self._version_risks):
+            log.warning(risk)
         self._in_contact = True
 
     def _due(self, index: str, limit: int = BATCH, age: float = 0.0) -> list[str]:
@@ -77,16 +91,23 @@ class Sweeper:
         for lane in LANES:
             missing = self._store.total(waiting_index(lane)) - self._backend.broker.backlog(lane)
             if missing > 0:
-                for job_id in self._due(waiting_index(lane), missing, PERIOD_SECONDS):
-                    self._backend.repository.offer(job_id)
+                for job_id in self._due(
+                    waiting_index(lane), min(missing, MESSAGES), PERIOD_SECONDS
+                ):
+                    if not self._backend.repository.offer(job_id):
+                        self._backend.repository.mend_indexes(job_id)
 
     def _erase_expired(self) -> None:
         for record in self._due(KEPT):
             [state] = self._store.read(record, ["state"])
-            if not state or not record.startswith("job-"):
+            if not record.startswith("job-"):
                 self._backend.quota.erase(record)
-            else:
+            elif state:
                 self._expire(decode_job(state))
+            else:
+                self._backend.repository.mend_indexes(record.removeprefix("job-"))
+                self._backend.quota.erase(record)
+        self._backend.quota.drop_old_cache()
         self._backend.quota.evict(limit=BATCH, expiring_before=self._store.now())
         if dead := self._due(WORKERS):
             self._store.commit(Batch(unindex=[(WORKERS, worker) for worker in dead]))
@@ -103,4 +124,4 @@ class Sweeper:
         if not job.ended:
             self._backend.repository.change(job.id, fail_if_open)
         elif job.expires_at <= self._store.now():
-            self._backend.repository.erase(job)
+            self._backend.repository.erase(job.id)

@@ -3,6 +3,7 @@
 A store holds records (named fields of bytes), blobs (large values), sorted indexes and totals.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
@@ -33,14 +34,28 @@ class Batch:
     put: dict[tuple[str, str], bytes] = field(default_factory=dict)
     unindex: list[tuple[str, str]] = field(default_factory=list)
     index: list[Entry] = field(default_factory=list)
+    enrol: list[tuple[str, str]] = field(default_factory=list)
+    """Members to put at the front of an index, unless they are in it already."""
     count: list[str] = field(default_factory=list)
     """Totals to raise by one."""
+
+    @property
+    def frees(self) -> bool:
+        """Such a batch must succeed even in a full store."""
+        return bool(self.erase or self.unindex) and not self.put
 
 
 class Store(Protocol):
     """Any method may raise `StoreUnavailable`, and any that writes may raise `StoreFull`."""
 
-    def ping(self) -> None: ...
+    def ping(self) -> None:
+        """Check that the store can be written to, and take note of its clock and replicas."""
+
+    def set_clock(self) -> None:
+        """Make `now` current, in a process that does not ping."""
+
+    def confirm(self) -> None:
+        """Wait until all that has been written would survive a failover."""
 
     def now(self) -> float:
         """Unix time on the store's clock, so that machines need not agree on theirs."""
@@ -49,12 +64,22 @@ class Store(Protocol):
 
     def read(self, record: str, fields: Sequence[str]) -> list[bytes | None]: ...
 
-    def members(
+    def read_each(self, records: Sequence[str], field: str) -> list[bytes | None]: ...
+
+    def scores(
         self, index: str, *, below: float, limit: int, descending: bool = False
-    ) -> list[str]:
+    ) -> dict[str, float]:
         """Members with a score under `below`, by score."""
 
-    def total(self, name: str) -> int: ...
+    def members(
+        self, index: str, *, below: float = math.inf, limit: int, descending: bool = False
+    ) -> list[str]:
+        return list(self.scores(index, below=below, limit=limit, descending=descending))
+
+    def totals(self, names: Sequence[str]) -> list[int]: ...
+
+    def total(self, name: str) -> int:
+        return self.totals([name])[0]
 
     def write_blob(self, name: str, parts: Sequence[Buffer], ttl: float | None = None) -> None:
         """Store the parts as one value. Only a blob with a `ttl` may ever be evicted."""

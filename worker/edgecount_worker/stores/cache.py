@@ -16,8 +16,8 @@ from edgecount_worker.stores.quota import CACHED, Quota
 
 log = logging.getLogger(__name__)
 
-HEADER = struct.Struct("<Qd")
-"""The value's checksum and its time of expiry."""
+HEADER = struct.Struct("<Qd16s")
+"""The value's checksum, its time of expiry, and the version of the code that gave it."""
 ENTRY_OVERHEAD = 512
 PROMISE, PROMISE_SECONDS, PROMISE_POLL_SECONDS = b"", 3.0, 0.005
 
@@ -51,7 +51,9 @@ class Cache:
         blob = self.store.read_blob(self._name(key))
         if blob is None or len(blob) < HEADER.size:
             return None
-        checksum, expires_at = HEADER.unpack_from(blob)
+        checksum, expires_at, version = HEADER.unpack_from(blob)
+        if version != code_version().encode():
+            return None
         value = memoryview(blob)[HEADER.size :]
         if checksum != xxhash.xxh3_64_intdigest(value):
             log.warning("damaged cache entry ignored")
@@ -68,11 +70,15 @@ class Cache:
                 return
             expires_at = self.store.now() + ttl
             self.store.commit(Batch(index=[Entry(CACHED, name, expires_at, size)]))
-            header = HEADER.pack(xxhash.xxh3_64_intdigest(value), expires_at)
+            header = HEADER.pack(
+                xxhash.xxh3_64_intdigest(value), expires_at, code_version().encode()
+            )
             self.store.write_blob(name, [header, value], ttl)
 
     def drop(self, key: str) -> None:
         self.quota.drop_cached([self._name(key)])
+        self.quota.drop_old_cache()
 
     def _name(self, key: str) -> str:
-        return f"cache-{self.owner}-{xxhash.xxh3_128_hexdigest(f'{code_version()}/{key}'.encode())}"
+        """The same in every version, so that any version can erase the entry."""
+        return f"cache-{self.owner}-{xxhash.xxh3_128_hexdigest(key.encode())}"

@@ -3,23 +3,22 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 import msgspec
-import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
-from edgecount_worker.errors import StoreFull, StoreUnavailable
-from edgecount_worker.stores.base import FORMAT, Batch, Buffer
+from edgecount_worker.stores.base import FORMAT, Batch, Buffer, Store
+from edgecount_worker.stores.redis_link import connect, info, translated_errors
+from edgecount_worker.stores.redis_replicas import Replicas
 
 PREFIX = f"edgecount:{FORMAT}:"
-TIMEOUT_SECONDS = 2
-PIECE_BYTES = 4 << 20
+PIECE_BYTES = 1 << 20
 """Redis serves one command at a time, so a short piece keeps other callers' waits short."""
 MEMORY_SHARE = 0.85
 """New work may fill this much of `maxmemory`. The rest is for the queue and for results."""
+CLOCK_SECONDS = 0.5
+PROBES = (f"{PREFIX}probe:a", f"{PREFIX}probe:b")
+"""Keys that are never set. They lie in two slots, so that a Redis Cluster refuses them."""
 
 COMMIT = """
 local prefix, plan = ARGV[1], cjson.decode(ARGV[2])
@@ -48,51 +47,49 @@ for _, item in ipairs(plan.index) do
     redis.call('ZADD', prefix .. 'index:' .. item[1], score, item[2])
     resize(item[1], item[2], item[4])
 end
+for _, item in ipairs(plan.enrol) do
+    redis.call('ZADD', prefix .. 'index:' .. item[1], 'NX', 0, item[2])
+end
 for _, name in ipairs(plan.count) do redis.call('HINCRBY', totals, name, 1) end
 return 1
 """
 
 
-def connect(url: str) -> Any:
-    """A client that fails fast, and retries once because a restart leaves stale connections."""
-    return redis.Redis.from_url(
-        url,
-        socket_timeout=TIMEOUT_SECONDS,
-        socket_connect_timeout=TIMEOUT_SECONDS,
-        retry=Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,)),
-    )
-
-
-@contextmanager
-def translated_errors() -> Iterator[None]:
-    try:
-        yield
-    except redis.OutOfMemoryError as error:
-        raise StoreFull from error
-    except redis.RedisError as error:
-        raise StoreUnavailable(f"Redis is not available ({type(error).__name__})") from error
-
-
-class RedisStore:
+class RedisStore(Store):
     def __init__(self, url: str) -> None:
         self._redis = connect(url)
         self._commit = self._redis.register_script(COMMIT)
-        self._clock_offset = 0.0
+        self._replicas = Replicas(self._redis, f"{PREFIX}totals")
+        # From the monotonic clock, which a correction of this machine's time leaves alone.
+        self._clock_offset = time.time() - time.monotonic()
+        self._clock_set_at = -math.inf
 
     def _call(self, *command: object) -> Any:
         with translated_errors():
             return self._redis.execute_command(*command)
 
     def ping(self) -> None:
-        self._call("PING")
-        before = time.time()
+        self._call("UNLINK", *PROBES)  # A write that a full Redis allows, and a replica does not.
+        self._read_clock()
+        self._replicas.watch()
+
+    def set_clock(self) -> None:
+        if time.monotonic() > self._clock_set_at + CLOCK_SECONDS:
+            self._read_clock()
+
+    def _read_clock(self) -> None:
+        before = time.monotonic()
         seconds, microseconds = self._call("TIME")
-        stored = seconds + microseconds / 1e6
+        stored, after = seconds + microseconds / 1e6, time.monotonic()
         # Move only as far as the reading proves, so that a slow reply does not shift the clock.
-        self._clock_offset = min(max(self._clock_offset, stored - time.time()), stored - before)
+        self._clock_offset = min(max(self._clock_offset, stored - after), stored - before)
+        self._clock_set_at = after
 
     def now(self) -> float:
-        return time.time() + self._clock_offset
+        return time.monotonic() + self._clock_offset
+
+    def confirm(self) -> None:
+        self._replicas.confirm()
 
     def commit(self, batch: Batch) -> bool:
         values: list[bytes] = []
@@ -109,21 +106,30 @@ class RedisStore:
             "put": [(*place, argument(value)) for place, value in batch.put.items()],
         }
         with translated_errors():
-            return bool(self._commit(args=[PREFIX, msgspec.json.encode(plan), *values]))
+            return bool(self._commit(PROBES, [PREFIX, msgspec.json.encode(plan), *values]))
 
     def read(self, record: str, fields: Sequence[str]) -> list[bytes | None]:
         return list(self._call("HMGET", PREFIX + record, *fields))
 
-    def members(
-        self, index: str, *, below: float, limit: int, descending: bool = False
-    ) -> list[str]:
-        top = f"({below!r}"
-        span = (top, "-inf", "REV") if descending else ("-inf", top)
-        found = self._call("ZRANGE", f"{PREFIX}index:{index}", *span, "BYSCORE", "LIMIT", 0, limit)
-        return [member.decode() for member in found]
+    def read_each(self, records: Sequence[str], field: str) -> list[bytes | None]:
+        reads = self._redis.pipeline(transaction=False)
+        for record in records:
+            reads.hget(PREFIX + record, field)
+        with translated_errors():
+            return list(reads.execute())
 
-    def total(self, name: str) -> int:
-        return int(self.read("totals", [name])[0] or 0)
+    def scores(
+        self, index: str, *, below: float, limit: int, descending: bool = False
+    ) -> dict[str, float]:
+        top = f"({below!r}"
+        span = (top, "-inf") if descending else ("-inf", top)
+        read = self._redis.zrevrangebyscore if descending else self._redis.zrangebyscore
+        with translated_errors():
+            found = read(f"{PREFIX}index:{index}", *span, 0, limit, withscores=True)
+        return {member.decode(): score for member, score in found}
+
+    def totals(self, names: Sequence[str]) -> list[int]:
+        return [int(total or 0) for total in self.read("totals", names)]
 
     def write_blob(self, name: str, parts: Sequence[Buffer], ttl: float | None = None) -> None:
         key, size = f"{PREFIX}blob:{name}", sum(map(len, parts))
@@ -159,15 +165,18 @@ class RedisStore:
         """Redis rewrites its append-only file on a schedule of its own."""
 
     def room(self) -> float:
-        memory = self._call("INFO", "memory")
-        return float((memory["maxmemory"] or math.inf) * MEMORY_SHARE - memory["used_memory"])
+        memory = info(self._redis, "memory") or {}
+        limit = memory.get("maxmemory") or math.inf
+        return float(limit * MEMORY_SHARE - memory.get("used_memory", 0))
 
     def risks(self) -> list[str]:
-        info = self._call("INFO")
+        report = info(self._redis)
+        if report is None:
+            return ["Redis denies INFO, so its persistence, eviction and free memory are unchecked"]
         risks = []
-        if not info["aof_enabled"]:
+        if not report.get("aof_enabled"):
             risks.append("a Redis restart can lose jobs; run it with `appendonly yes`")
-        if info["maxmemory"] and info["maxmemory_policy"].startswith("allkeys"):
+        if report.get("maxmemory") and report.get("maxmemory_policy", "").startswith("allkeys"):
             risks.append("Redis can evict jobs; run it with `maxmemory-policy volatile-lru`")
         return risks
 

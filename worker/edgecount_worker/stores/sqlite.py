@@ -1,11 +1,9 @@
 """The embedded store: SQLite for records and indexes, and a file for each blob."""
 
 import errno
-import fcntl
 import json
 import mmap
 import os
-import shutil
 import sqlite3
 import threading
 import time
@@ -16,9 +14,9 @@ from typing import Any
 
 from edgecount.base.errors import InvalidInput
 from edgecount_worker.errors import StoreFull, StoreUnavailable
-from edgecount_worker.stores.base import FORMAT, Batch, Buffer
+from edgecount_worker.stores.base import FORMAT, Batch, Buffer, Store
+from edgecount_worker.stores.folder import DiskReserve, FolderLock
 
-DISK_RESERVE = 64 << 20
 MAPPED_BYTES = 1 << 20
 ELSEWHERE = "set EDGECOUNT_DATA_DIR to another folder"
 
@@ -43,7 +41,7 @@ COMMIT;
 """
 
 
-class SqliteStore:
+class SqliteStore(Store):
     """Safe to share between threads, and between any number of processes on one machine."""
 
     def __init__(self, directory: Path) -> None:
@@ -55,8 +53,10 @@ class SqliteStore:
         except OSError as error:
             raise InvalidInput(f"cannot use {directory} ({error.strerror}); {ELSEWHERE}") from None
         self._threads = threading.Lock()
-        self._processes = os.open(self._blobs, os.O_RDONLY)
-        self._db = sqlite3.connect(path, timeout=2, isolation_level=None, check_same_thread=False)
+        self._writers = FolderLock(self._blobs)
+        self._reserve = DiskReserve(directory / "reserve")
+        with translated_errors():
+            self._db = sqlite3.connect(path, 2, isolation_level=None, check_same_thread=False)
         with self._turn():
             [(version,)] = self._db.execute("PRAGMA user_version")
             if version not in (0, FORMAT):
@@ -67,28 +67,43 @@ class SqliteStore:
             self._db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;")
             if version == 0:
                 self._db.executescript(SCHEMA)
+            self._reserve.restore()
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
         """Queue for the right to write. SQLite's own lock is polled, with milliseconds of sleep."""
+        with translated_errors(), self._writers.held(), self._threads:
+            yield
+
+    def _rows(self, query: str, *arguments: object) -> list[Any]:
         with self._threads, translated_errors():
-            fcntl.flock(self._processes, fcntl.LOCK_EX)
-            try:
-                yield
-            finally:
-                fcntl.flock(self._processes, fcntl.LOCK_UN)
+            return self._db.execute(query, arguments).fetchall()
 
     def _column(self, query: str, *arguments: object) -> list[Any]:
-        with self._threads, translated_errors():
-            return [value for (value,) in self._db.execute(query, arguments)]
+        return [value for (value,) in self._rows(query, *arguments)]
 
     def ping(self) -> None:
-        self._column("SELECT 1 FROM totals LIMIT 1")
+        if not os.access(self._blobs, os.W_OK):
+            raise StoreUnavailable("the data folder cannot be written to")
+        with self._turn():
+            self._db.execute("SELECT 1 FROM totals LIMIT 1").fetchall()
+            self._reserve.restore()
+
+    def set_clock(self) -> None:
+        """All processes read one clock."""
 
     def now(self) -> float:
         return time.time()
 
+    def confirm(self) -> None:
+        """There are no replicas."""
+
     def commit(self, batch: Batch) -> bool:
+        if batch.frees:  # SQLite logs a deletion like any other write, so it needs room too.
+            return self._reserve.lend(lambda: self._commit(batch))
+        return self._commit(batch)
+
+    def _commit(self, batch: Batch) -> bool:
         with self._turn(), self._db:
             self._db.execute("BEGIN IMMEDIATE")
             for place, expected in batch.expect.items():
@@ -113,6 +128,7 @@ class SqliteStore:
             "INSERT INTO entries VALUES (?1, ?2, coalesce(?3, ?5), ?4)",
             [(*entry, now) for entry in batch.index],
         )
+        run("INSERT OR IGNORE INTO entries VALUES (?, ?, 0, 0)", batch.enrol)
         run(
             "INSERT INTO totals VALUES (?, 1) ON CONFLICT (name) DO UPDATE SET value = value + 1",
             [(name,) for name in batch.count],
@@ -125,15 +141,26 @@ class SqliteStore:
         """
         return self._column(query, json.dumps(fields), record)
 
-    def members(
-        self, index: str, *, below: float, limit: int, descending: bool = False
-    ) -> list[str]:
-        order = "DESC" if descending else "ASC"
-        query = f"SELECT member FROM entries WHERE name = ? AND score < ? ORDER BY score {order}"
-        return self._column(f"{query} LIMIT ?", index, below, limit)
+    def read_each(self, records: Sequence[str], field: str) -> list[bytes | None]:
+        query = """
+            SELECT fields.value FROM json_each(?) AS wanted
+            LEFT JOIN fields ON record = wanted.value AND field = ? ORDER BY wanted.key
+        """
+        return self._column(query, json.dumps(records), field)
 
-    def total(self, name: str) -> int:
-        return int(sum(self._column("SELECT value FROM totals WHERE name = ?", name)))
+    def scores(
+        self, index: str, *, below: float, limit: int, descending: bool = False
+    ) -> dict[str, float]:
+        query = "SELECT member, score FROM entries WHERE name = ? AND score < ? ORDER BY score"
+        order = "DESC" if descending else "ASC"
+        return dict(self._rows(f"{query} {order} LIMIT ?", index, below, limit))
+
+    def totals(self, names: Sequence[str]) -> list[int]:
+        query = """
+            SELECT coalesce(totals.value, 0) FROM json_each(?) AS wanted
+            LEFT JOIN totals ON name = wanted.value ORDER BY wanted.key
+        """
+        return self._column(query, json.dumps(names))
 
     def write_blob(self, name: str, parts: Sequence[Buffer], ttl: float | None = None) -> None:
         # The draft's name is fixed, so that erasing the blob also finds one left by a crash.
@@ -154,16 +181,20 @@ class SqliteStore:
         return None
 
     def erase_blob(self, name: str) -> None:
-        (self._blobs / f"{name}.draft").unlink(missing_ok=True)
-        (self._blobs / name).unlink(missing_ok=True)
+        with translated_errors():
+            (self._blobs / f"{name}.draft").unlink(missing_ok=True)
+            (self._blobs / name).unlink(missing_ok=True)
 
     def scrub(self) -> None:
-        with self._turn():
-            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        def checkpoint() -> None:
+            with self._turn():
+                self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+        self._reserve.lend(checkpoint)
 
     def room(self) -> float:
         with translated_errors():
-            return shutil.disk_usage(self._blobs).free - DISK_RESERVE
+            return self._reserve.room()
 
     def risks(self) -> list[str]:
         return []
