@@ -3,11 +3,10 @@ BIN := .venv/bin
 # uv installs the same pinned versions as pip, only faster.
 UV := uv pip install --compile-bytecode --python $(BIN)/python
 PIP := $(if $(shell command -v uv),$(UV),$(BIN)/python -m pip install)
-KERNEL_SOURCES := $(shell grep -rlE --include='*.py' 'numba|edgecount.kernels' edgecount)
 
-.PHONY: install serve test lint bench openapi constraints
+.PHONY: install serve test test-checked test-lowest lint bench openapi constraints
 
-install: .venv/installed .venv/kernels-current
+install: .venv/installed
 	$(BIN)/python -m compileall -q edgecount schemas worker service
 	$(BIN)/edgecount compile
 
@@ -17,6 +16,20 @@ serve: install
 # `install` compiles the kernels, so that the test processes do not each do it.
 test: .venv/installed-test install
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+# The kernels compile again, with bounds checks and for a processor without vector extensions.
+test-checked: .venv/installed-test
+	NUMBA_BOUNDSCHECK=1 NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=build/checked-kernels \
+		$(BIN)/pytest tests/graphs tests/calibration $(ARGS)
+
+# In an environment of its own, with the oldest dependencies that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv --clear build/lowest
+	build/lowest/bin/pip install --quiet uv
+	build/lowest/bin/uv pip compile pyproject.toml --resolution lowest-direct --quiet \
+		--python build/lowest/bin/python --no-emit-package edgecount | tee build/lowest/pins.txt
+	build/lowest/bin/pip install --constraint build/lowest/pins.txt --editable '.[test]'
+	NUMBA_CACHE_DIR=$(CURDIR)/build/lowest/kernels build/lowest/bin/pytest $(ARGS)
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .
@@ -33,11 +46,6 @@ openapi: .venv/installed
 constraints:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt
-
-# Numba does not notice when a kernel that another file calls has changed.
-.venv/kernels-current: $(KERNEL_SOURCES) | $(BIN)/python
-	find edgecount -name '*.nb[ci]' -delete
-	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

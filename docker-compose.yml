@@ -1,6 +1,9 @@
 x-edgecount: &edgecount
   build: .
   init: true
+  read_only: true
+  # On disk, because large bodies pass through it.
+  volumes: [/tmp]
   restart: unless-stopped
   # Longer than the 20 seconds that running jobs get to finish.
   stop_grace_period: 30s

@@ -6,13 +6,20 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numba import njit
 
+from edgecount.kernels.disk_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def compiled(**options: Any) -> Callable[[Function], Function]:
     """A numba decorator with the project's settings, which keeps the function's annotations."""
-    decorator = njit(nogil=True, cache=True, error_model="numpy", **options)
-    return cast(Callable[[Function], Function], decorator)
+
+    def decorate(function: Function) -> Function:
+        dispatcher = njit(nogil=True, error_model="numpy", **options)(function)
+        dispatcher._cache = KernelCache(function)
+        return cast(Function, dispatcher)
+
+    return decorate
 
 
 kernel = compiled()
