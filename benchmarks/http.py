@@ -41,12 +41,13 @@ def running(mode: str, **settings: Any) -> Iterator[Deployment]:
 class Stopwatch:
     """Times requests with the leanest client, whose own time would flatter every ratio."""
 
-    def __init__(self, service: Deployment) -> None:
+    def __init__(self, service: Deployment, headers: dict[str, str] | None = None) -> None:
+        self._headers = headers or {}
         self._connection = http.client.HTTPConnection("127.0.0.1", service.client.base_url.port)
 
     def __call__(self, path: str, body: bytes | None = None) -> float:
         begin = time.perf_counter()
-        self._connection.request("POST" if body else "GET", path, body)
+        self._connection.request("POST" if body else "GET", path, body, self._headers)
         reply = self._connection.getresponse()
         text = reply.read()
         seconds = time.perf_counter() - begin

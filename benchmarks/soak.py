@@ -1,6 +1,7 @@
-"""Mixed requests from many clients while processes are killed. Every answer is checked.
+"""Mixed requests from several keys while processes are killed and Redis fails over.
 
-`python -m benchmarks soak [embedded | distributed]`. It stays on loopback and ends by itself.
+Every answer is checked. `python -m benchmarks soak [embedded | distributed]` stays on loopback and
+ends by itself.
 """
 
 import json
@@ -9,8 +10,11 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx
@@ -22,8 +26,10 @@ from benchmarks.http import running
 from edgecount import predict_power, simulate, two_sample_test
 from edgecount_worker.jobs.results import encode_result
 from tests.support.deployment import MODES, Deployment, Program
+from tests.support.network import RedisPair
 
 REQUESTS, CLIENTS, MAX_SECONDS = 2000, 32, 300
+KEYS = ("ann", "bob", "cat")
 MODEL = {"family": "normal_location", "dimension": 3, "theta1": [0], "theta2": [0.3]}
 TEST = {"graph": {"kind": "knn", "k": 3}}
 
@@ -67,13 +73,17 @@ def _numbers(result: dict[str, Any]) -> dict[str, Any]:
 
 def call(client: httpx.Client, number: int, case: Case, deadline: float) -> str:
     """Act as a careful caller would: retry with one Idempotency-Key, then follow the job."""
-    job_id, key = None, {"Idempotency-Key": str(number)}
+    job_id = None
+    headers = {
+        "Idempotency-Key": str(number),
+        "Authorization": f"Bearer {KEYS[number % len(KEYS)]}",
+    }
     while time.monotonic() < deadline:
         try:
             if job_id:
-                reply = client.get(f"{case.path}/{job_id}?wait=5")
+                reply = client.get(f"{case.path}/{job_id}?wait=5", headers=headers)
             else:
-                reply = client.post(case.path, json=case.body, headers=key)
+                reply = client.post(case.path, json=case.body, headers=headers)
         except httpx.TransportError:
             reply = None
         if reply is None or reply.status_code == 503:
@@ -89,7 +99,7 @@ def call(client: httpx.Client, number: int, case: Case, deadline: float) -> str:
     return "lost"
 
 
-def faults(service: Deployment) -> list[Callable[[], None]]:
+def faults(service: Deployment, pair: RedisPair | None) -> list[Callable[[], None]]:
     def kill_consumers() -> None:
         for consumer in service.computing.consumers():
             with suppress(psutil.NoSuchProcess):
@@ -103,8 +113,11 @@ def faults(service: Deployment) -> list[Callable[[], None]]:
 
         return kill_and_start
 
-    others = [restart(service.redis)] if service.redis else []
-    return [kill_consumers, restart(service.computing), *others, kill_consumers]
+    steps = [kill_consumers, restart(service.computing)]
+    if pair:
+        steps += [partial(pair.fail_over, kill=kill) for kill in (False, True)]
+        steps.append(restart(pair.primary))  # After two failovers it is the primary again.
+    return [*steps, kill_consumers]
 
 
 def megabytes(service: Deployment) -> float:
@@ -120,17 +133,23 @@ def megabytes(service: Deployment) -> float:
 
 
 def soak(mode: str, cases: list[Case]) -> None:
-    with running(mode, workers=2) as service, ThreadPoolExecutor(CLIENTS) as pool:
+    with ExitStack() as stack:
+        pair, settings = None, {"workers": 2, "api_keys": ",".join(KEYS)}
+        if mode == "distributed":
+            pair = stack.enter_context(RedisPair(Path(stack.enter_context(TemporaryDirectory()))))
+            settings["redis_url"] = pair.url
+        service = stack.enter_context(running(mode, **settings))
+        pool = stack.enter_context(ThreadPoolExecutor(CLIENTS))
         begin = time.monotonic()
         calls: list[Future[str]] = [
             pool.submit(call, service.client, number, case, begin + MAX_SECONDS)
             for number, case in enumerate(cases)
         ]
-        # The faults come from 10% to 40%, so that a leak has the rest of the run to show.
+        # The faults come from 10% to 50%, so that a leak has the rest of the run to show.
         calls[REQUESTS // 10].result()
         memory = [megabytes(service)]
-        for step, fault in enumerate(faults(service)):
-            calls[(step + 1) * REQUESTS // 10].result()
+        for step, fault in enumerate(faults(service, pair)):
+            calls[(10 + 8 * step) * REQUESTS // 100].result()
             fault()
         for share in (0.6, 0.8, 1):
             calls[int(share * REQUESTS) - 1].result()
