@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -19,6 +20,15 @@ def _require(program):
 def require():
     """Gives a program's path. Without the program the test skips, or fails in CI."""
     return _require
+
+
+@pytest.fixture(scope="session")
+def in_own_mounts():
+    """The start of a command whose mounts no other process sees."""
+    command = ["unshare", "--mount"]
+    if not shutil.which("unshare") or subprocess.run([*command, "true"]).returncode:
+        pytest.skip("this user cannot make a mount namespace")
+    return command
 
 
 @pytest.fixture(scope="session")

@@ -125,6 +125,14 @@ def test_a_new_job_can_use_an_old_data_set(upgraded, release):
     assert result_of(upgraded.client, body | {"groups": ["east", "south"]})["reject"]
 
 
+def test_a_retry_finds_the_job_that_the_release_made(upgraded, release):
+    job = release["jobs"]["cancelled"]
+    body, headers = {"x": [1, 2, 3], "y": [4, 5, 6]}, {"Idempotency-Key": "cancelled"}
+    assert upgraded.client.post("/v1/tests", json=body, headers=headers).json()["id"] == job["id"]
+    reply = upgraded.client.post("/v1/tests", json=body | {"seed": 1}, headers=headers)
+    assert reply.status_code == 422
+
+
 def test_every_job_is_listed(upgraded, release):
     listed = {job["id"] for job in upgraded.client.get("/v1/jobs").json()["jobs"]}
     assert listed >= {job["id"] for job in release["jobs"].values()}

@@ -119,3 +119,13 @@ def test_tied_rows_are_not_ordered_by_sample_or_position(kind):
     assert stacked.p_value > 0.01
     assert (stacked.p_value, stacked.edges) == (shuffled.p_value, shuffled.edges)
     assert two_sample_test([[2, 2]] * 9, [[2, 2]] * 12, graph=kind).p_value == 1
+
+
+@pytest.mark.parametrize("offset", [0, 4])
+def test_delaunay_is_the_same_near_the_largest_float(offset):
+    x, y = np.random.default_rng(0).normal(offset, size=(2, 40, 2))
+    small, large = (
+        two_sample_test(x * size, y * size, graph="delaunay", scale="none")
+        for size in (1, 2.0**1020)
+    )
+    assert large.edges == small.edges

@@ -19,7 +19,7 @@ from tests.support.bodies import (
     start,
     upload,
 )
-from tests.support.deployment import EDGECOUNT, Deployment
+from tests.support.deployment import EDGECOUNT, Deployment, eventually
 
 pytestmark = pytest.mark.xdist_group("guards")
 
@@ -117,6 +117,18 @@ def test_a_full_queue_is_a_429_and_a_slow_job_meets_the_time_limit(strict):
     strict.client.delete(f"/v1/jobs/{queued}")
     result_of(strict.client, samples(52))
     assert ended(strict.client, slow)["error"]["code"] == "time_limit"
+
+
+def test_a_misjudged_job_leaves_the_quick_lane_and_holds_up_no_other_key(strict):
+    """Nothing says beforehand how many groups a table has."""
+    rows = [{"group": f"g{n % 30}", "size": n * 37 % 1001} for n in range(900)]
+    body = {"data": rows, "group_column": "group", "permutations": 20_000}
+    jobs = [start(strict.client, "/v1/tests", body | {"seed": seed}) for seed in range(2)]
+    result_of(strict.client, samples(55), headers=BOB)
+    assert strict.client.get(f"/v1/jobs/{jobs[1]}").json()["status"] == "queued"
+    eventually(lambda: strict.metric('edgecount_queue_depth{lane="long"}'))
+    for job_id in jobs:
+        assert strict.client.post(f"/v1/jobs/{job_id}/cancel").json()["retries"] == 0
 
 
 def test_a_graph_that_cannot_fit_is_refused_at_once(strict):

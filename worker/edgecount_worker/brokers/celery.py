@@ -12,7 +12,7 @@ from celery import Celery
 from kombu.exceptions import OperationalError
 from kombu.transport import redis as redis_transport
 
-from edgecount_worker.brokers.base import Lane
+from edgecount_worker.brokers.base import LANES, Lane
 from edgecount_worker.stores.redis import PREFIX, PROBES
 from edgecount_worker.stores.redis_link import connect, connection_keywords, translated_errors
 
@@ -71,7 +71,8 @@ class CeleryBroker:
             del os.environ[name]
         options = TRANSPORT_OPTIONS | {"keywords": connection_keywords(url)}
         changes = CONFIGURATION | {"broker_transport_options": options}
-        self._app = Celery("edgecount", changes=changes, fixups=[])
+        # Celery asks for a host, which `_Channel` then replaces.
+        self._app = Celery("edgecount", broker="localhost", changes=changes, fixups=[])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker process opens connections of its own."""
@@ -88,15 +89,11 @@ class CeleryBroker:
             return int(self._redis.llen(_queue(lane)))
 
     def check(self) -> None:
-        """Celery's commands and its own keys. The script leaves nothing behind."""
-        script = """
-            redis.call('SADD', KEYS[1], '') redis.call('SMEMBERS', KEYS[1])
-            redis.call('LPUSH', KEYS[2], '') redis.call('LLEN', KEYS[2])
-            return redis.call('UNLINK', KEYS[1], KEYS[2])
-        """
-        with translated_errors():
-            self._redis.eval(script, 2, f"_kombu.binding.{PROBES[0]}", PROBES[0])
-            self._redis.brpop(PROBES[0], 0.001)
+        with translated_errors(), suppress(OperationalError):
+            with self._app.connection_for_write() as connection:
+                for lane in LANES:
+                    self._app.amqp.queues[_queue(lane)](connection.default_channel).declare()
+            self._redis.pipeline().lpush(PROBES[0], "").brpop(PROBES[0]).execute()
 
     def consume(self, lane: Lane, handle: Callable[[str], None], ready: Callable[[], None]) -> None:
         @self._app.task(name=TASK, shared=False)  # type: ignore[untyped-decorator]

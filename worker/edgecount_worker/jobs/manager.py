@@ -91,7 +91,7 @@ class JobManager:
     def confirmed(self, found: StoredJob) -> StoredJob:
         """A job counts as accepted only once it would survive a failover."""
         try:
-            self.store.confirm()
+            self.store.confirm(record_of(found.job.id))
         except StoreUnavailable:
             if not found.job.idempotency:  # No retry could find it.
                 with suppress(StoreUnavailable, StoreFull):
@@ -126,8 +126,9 @@ class JobManager:
             return True
 
         self.repository.change(job_id, cancel_if_open)
-        self.store.confirm()
-        return self.find(owner, job_id)
+        found = self.find(owner, job_id)
+        self.store.confirm(record_of(job_id))
+        return found
 
     def cancel_unless_shared(self, job: Job) -> None:
         """A twin means that the caller has asked again, and will get this job's result."""
@@ -141,7 +142,7 @@ class JobManager:
         if not job.ended:  # It may have succeeded in between.
             self.cache_of(owner).drop(job.content)
         self.store.scrub()
-        self.store.confirm()
+        self.store.confirm(record_of(job_id), erased=True)
 
     def _visible(self, owner: str, state: bytes | None) -> Job:
         job = decode_job(state) if state else None
@@ -207,9 +208,10 @@ class JobManager:
         self.quota.admit(job.size, job.owner)
         if submission.blob:
             self.quota.write_blob(record, submission.blob)
-        found = None
+        found, blobs = None, [record] if submission.blob else []
         try:
-            found = self._add(job, Batch(put={(record, "inputs"): inputs})) or StoredJob(job, None)
+            batch = Batch(put={(record, "inputs"): inputs}, blobs=blobs)
+            found = self._add(job, batch) or StoredJob(job, None)
         finally:
             if submission.blob and (found is None or found.job is not job):
                 self.quota.abandon(record)

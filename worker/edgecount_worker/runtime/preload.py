@@ -15,6 +15,9 @@ def _preload() -> None:
 
 
 follow_parent()  # First, since compiling can take minutes.
-_preload()
+try:
+    _preload()
+except ImportError as error:  # The fork server would pass over it in silence.
+    raise SystemExit(f"edgecount: cannot load the kernels: {error}") from None
 # Collections in a consumer then skip these objects, which keeps their pages shared.
 gc.freeze()

@@ -40,6 +40,7 @@ RESTART_SECONDS = 1.0
 QUICK_LIMIT_SECONDS = 2.0
 """Twice the longest estimate that the quick lane takes."""
 MAX_FAILED_STARTS = 3
+BROKEN_EXITS = (1, -signal.SIGILL, -signal.SIGSEGV, -signal.SIGABRT)
 
 
 def _run_consumer(
@@ -64,7 +65,8 @@ class _WatchedConsumer:
     def __init__(self, backend: Backend, lane: Lane, statuses: Any, index: int) -> None:
         self._backend = backend
         self._lane = lane
-        self._failed_starts = 0
+        self.failed_starts = 0
+        """Since it was last ready."""
         self._arguments = (backend.settings, backend.broker, lane, statuses, index)
         self.status: SharedStatus = statuses[index]
         self._process: BaseProcess | None = None
@@ -75,16 +77,16 @@ class _WatchedConsumer:
     def running(self) -> bool:
         return self._process is not None
 
-    @property
-    def broken(self) -> bool:
-        return self._failed_starts > MAX_FAILED_STARTS
-
     def start_if_down(self) -> None:
         if self._process is None and time.monotonic() > self._started_at + RESTART_SECONDS:
             self._started_at = time.monotonic()
             process = CONTEXT.Process(target=_run_consumer, args=self._arguments)
-            self._failed_starts += 1  # Until it is ready.
-            process.start()
+            try:
+                process.start()
+            except (EOFError, OSError) as error:  # The fork server has died, and has said why.
+                log.error("worker process not started", extra={"reason": type(error).__name__})
+                self.failed_starts += 1
+                return
             self._process = process
             with suppress(psutil.Error):
                 self._handle = psutil.Process(process.pid)
@@ -93,10 +95,10 @@ class _WatchedConsumer:
         if self._process is None:
             return
         status = self.status.snapshot()
-        alive = self._process.is_alive()
-        if status.ready or (not alive and self._process.exitcode in (0, -signal.SIGKILL)):
-            self._failed_starts = 0
-        if not alive:
+        if status.ready:
+            self.failed_starts = 0
+        if not self._process.is_alive():
+            self.failed_starts += not status.ready and self._process.exitcode in BROKEN_EXITS
             self.stop(lost=True)
         elif status.turn:
             self._watch_piece(status)
@@ -201,15 +203,16 @@ class Supervisor:
             for consumer in self._consumers:
                 if self._deadline is None:
                     self._guarded(consumer.start_if_down)
+                    self._give_up_if_broken()
             self._guarded(self._stay_listed)
-            self._give_up_if_broken()
             time.sleep(TICK_SECONDS)
         for consumer in self._consumers:
             self._guarded(consumer.stop, lost=False)
         self._guarded(self._backend.store.commit, Batch(unindex=[(WORKERS, self._name)]))
 
     def _give_up_if_broken(self) -> None:
-        if self._deadline is None and all(one.broken for one in self._consumers):
+        failed = sum(consumer.failed_starts for consumer in self._consumers)
+        if failed >= MAX_FAILED_STARTS and not self.ready:
             self.failure = CannotWork(
                 f"no worker process could start in {MAX_FAILED_STARTS} attempts; the error "
                 "above gives the cause"

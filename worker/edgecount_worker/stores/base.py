@@ -11,6 +11,8 @@ from typing import NamedTuple, Protocol
 FORMAT = 1
 """The version of everything stored. A store written in another format is never read."""
 
+BLOB_LOST = "the store lost the samples while they were written"
+
 Buffer = bytes | bytearray | memoryview
 
 
@@ -36,6 +38,8 @@ class Batch:
     index: list[Entry] = field(default_factory=list)
     enrol: list[tuple[str, str]] = field(default_factory=list)
     """Members to put at the front of an index, unless they are in it already."""
+    blobs: list[str] = field(default_factory=list)
+    """Blobs that the records need. If one has been lost, the commit raises `StoreUnavailable`."""
     count: list[str] = field(default_factory=list)
     """Totals to raise by one."""
 
@@ -54,8 +58,8 @@ class Store(Protocol):
     def set_clock(self) -> None:
         """Make `now` current, in a process that does not ping."""
 
-    def confirm(self) -> None:
-        """Wait until all that has been written would survive a failover."""
+    def confirm(self, record: str, *, erased: bool = False) -> None:
+        """Wait until the record, or its erasure, would survive a failover."""
 
     def now(self) -> float:
         """Unix time on the store's clock, so that machines need not agree on theirs."""

@@ -7,7 +7,8 @@ from typing import Any
 
 import msgspec
 
-from edgecount_worker.stores.base import FORMAT, Batch, Buffer, Store
+from edgecount_worker.errors import StoreUnavailable
+from edgecount_worker.stores.base import BLOB_LOST, FORMAT, Batch, Buffer, Store
 from edgecount_worker.stores.redis_link import connect, info, translated_errors
 from edgecount_worker.stores.redis_replicas import Replicas
 
@@ -26,6 +27,11 @@ local totals = prefix .. 'totals'
 for _, item in ipairs(plan.expect) do
     local expected = item[3] ~= cjson.null and ARGV[item[3]]
     if redis.call('HGET', prefix .. item[1], item[2]) ~= expected then return 0 end
+end
+for _, name in ipairs(plan.blobs) do
+    local key = prefix .. 'blob:' .. name
+    local pieces = tonumber(redis.call('HGET', key, 'pieces'))
+    if not pieces or redis.call('HLEN', key) ~= pieces + 2 then return -1 end
 end
 local function resize(index, member, size)
     local sizes = prefix .. 'sizes:' .. index
@@ -88,8 +94,8 @@ class RedisStore(Store):
     def now(self) -> float:
         return time.monotonic() + self._clock_offset
 
-    def confirm(self) -> None:
-        self._replicas.confirm()
+    def confirm(self, record: str, *, erased: bool = False) -> None:
+        self._replicas.confirm(PREFIX + record, exists=not erased)
 
     def commit(self, batch: Batch) -> bool:
         values: list[bytes] = []
@@ -106,10 +112,19 @@ class RedisStore(Store):
             "put": [(*place, argument(value)) for place, value in batch.put.items()],
         }
         with translated_errors():
-            return bool(self._commit(PROBES, [PREFIX, msgspec.json.encode(plan), *values]))
+            outcome = self._commit(PROBES, [PREFIX, msgspec.json.encode(plan), *values])
+        if outcome < 0:
+            raise StoreUnavailable(BLOB_LOST)
+        return bool(outcome)
 
     def read(self, record: str, fields: Sequence[str]) -> list[bytes | None]:
-        return list(self._call("HMGET", PREFIX + record, *fields))
+        values = self._call("HMGET", PREFIX + record, *fields)
+        if self._replicas.ever_seen and not any(values):
+            # A former primary may not have it yet. A write on the same connection shows one up.
+            reads = self._redis.pipeline(transaction=False).unlink(*PROBES)
+            with translated_errors():
+                values = reads.hmget(PREFIX + record, fields).execute()[1]
+        return list(values)
 
     def read_each(self, records: Sequence[str], field: str) -> list[bytes | None]:
         reads = self._redis.pipeline(transaction=False)
@@ -134,9 +149,10 @@ class RedisStore(Store):
     def write_blob(self, name: str, parts: Sequence[Buffer], ttl: float | None = None) -> None:
         key, size = f"{PREFIX}blob:{name}", sum(map(len, parts))
         pieces = [b"".join(parts)] if size <= PIECE_BYTES else list(_pieces(parts))
+        extent: dict[Any, Any] = {"size": size, "pieces": len(pieces)}
         # Readers start with piece 0 and the size, so those go last, and together.
         for number, piece in reversed(list(enumerate(pieces))):
-            fields: dict[Any, Any] = {number: piece} if number else {0: piece, "size": size}
+            fields = {number: piece} | ({} if number else extent)
             writes = self._redis.pipeline(transaction=False).hset(key, mapping=fields)
             if ttl is not None:
                 writes.pexpire(key, math.ceil(ttl * 1000))

@@ -18,6 +18,9 @@ DEMOTION_CODES = ("UNBLOCKED", "MASTERDOWN", "-READONLY")
 """What a former primary answers a blocked consumer, a reader and, before Redis 7, a script."""
 
 DEFAULTS = {
+    "host": "localhost",
+    "port": 6379,
+    "db": 0,
     "socket_timeout": TIMEOUT_SECONDS,
     "socket_connect_timeout": TIMEOUT_SECONDS,
     # Else a consumer would wait for ever on a Redis host that vanished without a word.
@@ -71,7 +74,7 @@ class _SecureConnection(_Connection, redis.SSLConnection):
 def connection_keywords(url: str) -> dict[str, Any]:
     given = parse_redis_url(url)
     kind = _SecureConnection if "connection_class" in given else _Connection
-    return DEFAULTS | {"db": 0} | given | {"connection_class": kind}
+    return DEFAULTS | given | {"connection_class": kind}
 
 
 def connect(url: str) -> Any:

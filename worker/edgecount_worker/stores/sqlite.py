@@ -14,7 +14,7 @@ from typing import Any
 
 from edgecount.base.errors import InvalidInput
 from edgecount_worker.errors import StoreFull, StoreUnavailable
-from edgecount_worker.stores.base import FORMAT, Batch, Buffer, Store
+from edgecount_worker.stores.base import BLOB_LOST, FORMAT, Batch, Buffer, Store
 from edgecount_worker.stores.folder import DiskReserve, FolderLock
 
 MAPPED_BYTES = 1 << 20
@@ -95,10 +95,12 @@ class SqliteStore(Store):
     def now(self) -> float:
         return time.time()
 
-    def confirm(self) -> None:
+    def confirm(self, record: str, *, erased: bool = False) -> None:
         """There are no replicas."""
 
     def commit(self, batch: Batch) -> bool:
+        if not all((self._blobs / name).exists() for name in batch.blobs):
+            raise StoreUnavailable(BLOB_LOST)
         if batch.frees:  # SQLite logs a deletion like any other write, so it needs room too.
             return self._reserve.lend(lambda: self._commit(batch))
         return self._commit(batch)
