@@ -16,7 +16,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -124,8 +124,11 @@ def send_flood(name: str, port: int, body: bytes) -> Counter[str]:
                 sent = {"content": b'{"seed":%d,%b' % (seed, body[1:])}
             else:
                 sent = {"content": body, "headers": {"Content-Encoding": "gzip"}}
-            with suppress(httpx.TransportError):
-                answers[str(client.post(flood.path, timeout=left, **sent).status_code)] += 1
+            try:
+                answer = str(client.post(flood.path, timeout=left + 1, **sent).status_code)
+            except httpx.TransportError:
+                answer = "hung up"
+            answers[answer] += 1
 
     with ThreadPoolExecutor(CLIENTS) as pool:
         list(pool.map(post_until_deadline, range(CLIENTS)))

@@ -90,12 +90,17 @@ def call(client: httpx.Client, number: int, case: Case, deadline: float) -> str:
             time.sleep(0.25)
         elif not reply.is_success:
             refused = reply.status_code == 422 and case.expected is None
-            return "rightly refused" if refused else "lost" if job_id else "wrong"
+            if refused:
+                return "rightly refused"
+            print(f"request {number}: {reply.text}", file=sys.stderr)
+            return "lost" if job_id else "wrong"
         elif (job := reply.json())["status"] in ("queued", "running"):
             job_id = job["id"]
         else:
-            right = job["status"] == "succeeded" and _numbers(job["result"]) == case.expected
-            return "right" if right else "wrong"
+            if job["status"] == "succeeded" and _numbers(job["result"]) == case.expected:
+                return "right"
+            print(f"request {number}: {job['status']}, {job['error']}", file=sys.stderr)
+            return "wrong"
     return "lost"
 
 

@@ -1,10 +1,9 @@
 """What stands between the service and others, on loopback: a link, two Redis servers, a proxy."""
 
 import os
-import socket
-import threading
+import subprocess
+import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -27,37 +26,20 @@ http {
 class Relay:
     """A fixed address for a server. Moving it, like a change of DNS, spares open connections."""
 
-    def __init__(self, target: int) -> None:
-        self.target, self.bytes_per_second = target, float("inf")
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self._listener.getsockname()[1]
-        threading.Thread(target=self._accept, daemon=True).start()
+    def __init__(self, target: int, bytes_per_second: float = float("inf")) -> None:
+        command = [sys.executable, "-I", str(Path(__file__).with_name("relay.py"))]
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+        self._rate = bytes_per_second
+        self.port = self.move_to(target)
+
+    def move_to(self, target: int) -> int:
+        print(target, self._rate, file=self._process.stdin, flush=True)
+        return int(self._process.stdout.readline())
 
     def close(self) -> None:
-        self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
-
-    def _accept(self) -> None:
-        with suppress(OSError):
-            while True:
-                near, _ = self._listener.accept()
-                try:
-                    far = socket.create_connection(("127.0.0.1", self.target))
-                except OSError:
-                    near.close()
-                    continue
-                for ends in ((near, far), (far, near)):
-                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=self._copy, args=ends, daemon=True).start()
-
-    def _copy(self, source: socket.socket, sink: socket.socket) -> None:
-        with suppress(OSError):
-            while piece := source.recv(1 << 16):
-                time.sleep(len(piece) / self.bytes_per_second)
-                sink.sendall(piece)
-        with suppress(OSError):
-            sink.shutdown(socket.SHUT_RDWR)
-        source.close()
+        self._process.communicate()
 
 
 class RedisPair:
@@ -92,7 +74,7 @@ class RedisPair:
             self.primary.stop()
         RedisClient("127.0.0.1", self.replica.port).replicaof("NO", "ONE")
         time.sleep(0.3)
-        self.relay.target = self.replica.port
+        self.relay.move_to(self.replica.port)
         self.primary, self.replica = self.replica, self.primary
         if kill:
             self.replica.start()

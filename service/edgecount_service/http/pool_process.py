@@ -2,8 +2,10 @@
 
 import os
 import signal
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from ctypes import c_bool
 from typing import Any, TypeVar
 
 import psutil
@@ -21,19 +23,36 @@ from edgecount_worker.settings import Settings
 Outcome = TypeVar("Outcome")
 
 NICENESS = 8
+UNWANTED_SECONDS = 1.0
+"""A task whose caller has left may run this long, since a new process would cost as much."""
 
 _backend: Backend
 """Set in each process."""
+_task: tuple[float, int] | None = None
+"""When the task in hand began, and how many blobs this process had begun by then."""
 
 
-def prepare(settings: Settings, broker: Broker) -> None:
+def prepare(settings: Settings, broker: Broker, unwanted: c_bool) -> None:
     global _backend
     os.nice(NICENESS)
     process = psutil.Process()
-    follow_parent(lambda: process.memory_info().rss > settings.job_memory_bytes)
+
+    def must_stop() -> bool:
+        too_large = process.memory_info().rss > settings.job_memory_bytes
+        return too_large or (unwanted.value and _can_be_dropped())
+
+    follow_parent(must_stop)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # The pool stops its processes with it.
     configure_logs(settings.log_level)
     _backend = Backend(settings, broker)
+
+
+def _can_be_dropped() -> bool:
+    """Not once it has begun to store rows, which would be left behind."""
+    if (task := _task) is None:
+        return False
+    began_at, blobs = task
+    return time.monotonic() > began_at + UNWANTED_SECONDS and _backend.quota.blobs_begun == blobs
 
 
 def summarise_chunks(backend: Backend, job: Job) -> bytes | None:
@@ -47,11 +66,15 @@ def with_backend(
     task: Callable[..., Outcome], *arguments: Any, **keywords: Any
 ) -> tuple[Outcome | None, EdgecountError | None, int]:
     """The task's outcome or its refusal, and the memory that the process is left with."""
+    global _task
     outcome, refusal = None, None
     with suppress(StoreUnavailable):  # The task still runs, to close the files that it is given.
         _backend.store.ping()  # For its clock and its replicas.
+    _task = (time.monotonic(), _backend.quota.blobs_begun)
     try:
         outcome = task(_backend, *arguments, **keywords)
     except EdgecountError as error:
         refusal = error.with_traceback(None)
+    finally:
+        _task = None
     return outcome, refusal, psutil.Process().memory_info().rss

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AsyncExitStack
 from multiprocessing.resource_sharer import DupFd
+from ctypes import c_bool
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import pebble
@@ -26,6 +27,7 @@ from edgecount_worker.runtime.forkserver import EXIT_OVER_LIMIT
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
+SPAWN = multiprocessing.get_context("spawn")
 PROCESSES = 4
 """Where there are several keys, one key's turns leave a process for the others."""
 TASK_SECONDS = 600
@@ -37,7 +39,8 @@ class _Helper:
     """One process, which starts with its first task."""
 
     def __init__(self, backend: Backend) -> None:
-        self._settings = (backend.settings, backend.broker)
+        self._unwanted = SPAWN.RawValue(c_bool)
+        self._settings = (backend.settings, backend.broker, self._unwanted)
         self._pool: pebble.ProcessPool | None = None
 
     async def run(self, task: Callable[..., Any], arguments: Any, keywords: Any) -> Any:
@@ -47,12 +50,17 @@ class _Helper:
                 1,
                 initializer=pool_process.prepare,
                 initargs=self._settings,
-                context=multiprocessing.get_context("spawn"),
+                context=SPAWN,
             )
-        future = self._pool.schedule(
-            pool_process.with_backend, (task, *arguments), keywords, TASK_SECONDS
+        self._unwanted.value = False
+        future = asyncio.wrap_future(
+            self._pool.schedule(
+                pool_process.with_backend, (task, *arguments), keywords, TASK_SECONDS
+            )
         )
-        outcome, refusal, resident_bytes = await asyncio.wrap_future(future)
+        await asyncio.wait([future, CALLER.get().left], return_when=asyncio.FIRST_COMPLETED)
+        self._unwanted.value = not future.done()
+        outcome, refusal, resident_bytes = await future
         if resident_bytes > RETAINED_BYTES:
             await asyncio.to_thread(self.stop)
         if refusal:
@@ -111,6 +119,7 @@ class ProcessPool:
                 detail = f"reading this took more than {TASK_SECONDS} seconds; send less at once"
                 raise HTTPException(413, detail) from None
             except (pebble.ProcessExpired, BrokenProcessPool, MemoryError) as error:
+                CALLER.get().check_present()
                 raise _explain(error) from None
 
     def stop(self) -> None:

@@ -101,8 +101,7 @@ def test_a_cluster_is_refused_at_start_and_takes_no_job(require, tmp_path):
 
 def test_a_large_write_gets_time_in_proportion_to_its_bytes(redis_server, monkeypatch):
     monkeypatch.setitem(redis_link.DEFAULTS, "socket_timeout", 0.4)
-    relay, data = Relay(redis_server.port), os.urandom(1 << 20)
-    relay.bytes_per_second = 1_250_000
+    relay, data = Relay(redis_server.port, 1_250_000), os.urandom(1 << 20)
     RedisStore(f"redis://127.0.0.1:{relay.port}").write_blob("slow", [data])
     relay.close()
     assert RedisStore(redis_server.url).read_blob("slow") == data

@@ -45,6 +45,7 @@ class Quota:
         self._free = 0.0
         """What any key can surely take."""
         self._measured_at = 0.0
+        self.blobs_begun = 0
 
     def admit(self, size: int, owner: str = "") -> None:
         """Refuse what does not fit, or takes another key's room. Cache entries give way first."""
@@ -74,6 +75,7 @@ class Quota:
 
     def write_blob(self, record: str, parts: Sequence[Buffer]) -> None:
         """Write the blob of a record to come. If the record never comes, the blob expires."""
+        self.blobs_begun += 1
         entry = Entry(KEPT, record, self._store.now() + ORPHAN_SECONDS, sum(map(len, parts)))
         self._store.commit(Batch(index=[entry]))
         try:
