@@ -11,8 +11,8 @@ import signal
 from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AsyncExitStack
-from multiprocessing.resource_sharer import DupFd
 from ctypes import c_bool
+from multiprocessing.resource_sharer import DupFd
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import pebble
@@ -58,7 +58,8 @@ class _Helper:
                 pool_process.with_backend, (task, *arguments), keywords, TASK_SECONDS
             )
         )
-        await asyncio.wait([future, CALLER.get().left], return_when=asyncio.FIRST_COMPLETED)
+        either: list[asyncio.Future[Any]] = [future, CALLER.get().left]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         self._unwanted.value = not future.done()
         outcome, refusal, resident_bytes = await future
         if resident_bytes > RETAINED_BYTES:

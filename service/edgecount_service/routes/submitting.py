@@ -102,4 +102,6 @@ async def _submit_in_helper(
     with translated_errors():
         shared = DupFd(body.fileno())
         body.flush()
-    return await run(submit_file, owner, kind.name, shared, key)
+    found, self_contained = await run(submit_file, owner, kind.name, shared, key)
+    # A helper that was idle cannot know of a replica that has only just gone.
+    return await service.lookups.in_thread(service.backend.jobs.confirmed, found), self_contained

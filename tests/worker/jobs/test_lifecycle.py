@@ -117,11 +117,12 @@ def test_chunks_fan_out_and_the_final_piece_waits_for_all(backend):
     job_id = submit(backend, chunks=3)
     held = [claim(backend, job_id) for _ in range(3)]
     assert backend.broker.backlog("quick") == 3
-    backend.leases.finish_chunk(held[2], b"c")
-    backend.leases.finish_chunk(held[0], b"a")
+    backend.leases.finish_chunk(held[2], 2, b"c")
+    assert not backend.leases.finish_chunk(held[0], 1, b"another piece")
+    backend.leases.finish_chunk(held[0], 0, b"a")
     assert claim(backend, job_id) is None
     backend.leases.release(held[1], lost=True)
-    backend.leases.finish_chunk(claim(backend, job_id), b"b")
+    backend.leases.finish_chunk(claim(backend, job_id), 1, b"b")
     assert backend.jobs.finished_chunks(state(backend, job_id)) == {0: b"a", 1: b"b", 2: b"c"}
     final = backend.leases.claim(job_id)
     assert final.leases[final.attempts].piece == 3
@@ -130,7 +131,7 @@ def test_chunks_fan_out_and_the_final_piece_waits_for_all(backend):
 def test_cancelling_stops_workers_and_keeps_finished_chunks(backend):
     job_id = submit(backend, chunks=3)
     first, second = claim(backend, job_id), claim(backend, job_id)
-    backend.leases.finish_chunk(first, b"a")
+    backend.leases.finish_chunk(first, 0, b"a")
     with pytest.raises(NotFound):
         backend.jobs.cancel("bob", job_id)
     assert backend.leases.renew(second, 0)

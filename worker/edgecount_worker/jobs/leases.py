@@ -63,12 +63,16 @@ class Leases:
         until = self.store.now() + self.seconds
         return self._holding(claim, lambda job, _: job.renew(claim.attempt, progress, until))
 
-    def finish_chunk(self, claim: Claim, outcome: bytes) -> bool:
-        def keep(job: Job, batch: Batch) -> None:
+    def finish_chunk(self, claim: Claim, piece: int, outcome: bytes) -> bool:
+        def keep(job: Job, batch: Batch) -> bool:
+            # If a failover undid the claim, its number may since have gone to another piece.
+            if claim.attempt not in job.leases or job.leases[claim.attempt].piece != piece:
+                return False
             batch.put[chunks_of(job.id), str(job.finish_chunk(claim.attempt))] = outcome
             job.size += len(outcome)
+            return True
 
-        return self._holding(claim, keep)
+        return self.repository.change(claim.job_id, keep) is not None
 
     def adopt_plan(self, claim: Claim, inputs: StoredInputs, chunks: int | None) -> bool:
         """Store a plan for a job that has none. Given a number of chunks, the job starts over."""

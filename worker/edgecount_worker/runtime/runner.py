@@ -17,7 +17,7 @@ from edgecount_worker.backend import Backend
 from edgecount_worker.errors import StoreFull, StoreUnavailable
 from edgecount_worker.jobs.indexes import record_of
 from edgecount_worker.jobs.manager import StoredInputs
-from edgecount_worker.jobs.results import encode_result, result_so_far
+from edgecount_worker.jobs.results import encode_result
 from edgecount_worker.jobs.state import OUT_OF_MEMORY, Claim, Failure, Job
 from edgecount_worker.kinds import KINDS
 from edgecount_worker.kinds.base import AnyKind, Chunked, JobArguments
@@ -112,9 +112,14 @@ class PieceRunner:
         elif piece < self.job.chunks:
             plan = inputs.plan or self._recovered_plan(code, inputs)
             chunk = code.run_chunk(options, plan, piece, self.work)
-            self._patiently(leases.finish_chunk, self.claim, encode_result(chunk))
+            self._patiently(leases.finish_chunk, self.claim, piece, encode_result(chunk))
         else:
-            self._succeed(self._patiently(result_so_far, self.backend.jobs, self.job), graphs)
+            chunks = self._patiently(self.backend.jobs.finished_chunks, self.job)
+            if len(chunks) < self.job.chunks:  # A failover has undone some, and this claim.
+                raise Cancelled
+            self._succeed(
+                code.summarise(options, map(msgspec.json.decode, chunks.values())), graphs
+            )
 
     def _recovered_plan(self, code: Chunked[Any, Any], inputs: StoredInputs) -> list[int]:
         """If the finished chunks fit no plan of today's, the job starts over, with equal seeds."""
