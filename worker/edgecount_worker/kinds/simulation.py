@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from edgecount.power.chunks import Plan, PlannedSimulation, recover_plan, summarise
 from edgecount.power.export import to_csv
 from edgecount.power.results import SimulationResult
 from edgecount.work import Work
@@ -13,20 +12,29 @@ from edgecount_schemas.requests import SimulationRequest
 from edgecount_worker.kinds.base import Chunked, Curves, JobKind, Route
 from edgecount_worker.kinds.power import plot_power
 
+if TYPE_CHECKING:
+    from edgecount.power.chunks import PlannedSimulation
+
 
 @lru_cache(maxsize=4)
-def _spec(options: bytes) -> PlannedSimulation:
+def _spec(options: bytes) -> "PlannedSimulation":
     """Remembered, because checking a large grid takes longer than reading its chunks."""
+    from edgecount.power.chunks import PlannedSimulation
+
     return PlannedSimulation.model_validate_json(options)
 
 
 def _plan(request: SimulationRequest) -> list[int]:
+    from edgecount.power.chunks import Plan
+
     return Plan(request).counts
 
 
 def _recover_plan(
     options: bytes, chunks: int, finished: Mapping[int, Any]
 ) -> tuple[list[int], bool]:
+    from edgecount.power.chunks import Plan, recover_plan
+
     recovered = recover_plan(_spec(options), chunks, finished)
     return (recovered.counts, True) if recovered else (Plan(_spec(options)).counts, False)
 
@@ -38,6 +46,8 @@ def _run_chunk(options: bytes, plan: list[int], index: int, work: Work) -> objec
 
 
 def _summarise(options: bytes, chunks: Iterable[Any]) -> SimulationResult:
+    from edgecount.power.chunks import summarise
+
     return summarise(_spec(options), chunks)
 
 
