@@ -16,6 +16,8 @@ from edgecount_worker.settings import Settings
 
 SLOWEST_BYTES_PER_SECOND = 1000
 MAX_OPEN_REQUESTS = 1000
+BUFFERED_BYTES, MAX_ARRIVING = 64 << 10, 100
+"""A body that is arriving holds buffers, so a key may have only so many past this size."""
 OPEN_BODIES = 2
 """Where there are several keys, each may have this many bodies of the largest size in hand."""
 CLOSE = {"Connection": "close"}
@@ -26,6 +28,7 @@ class BodyLimits:
         self._settings = settings
         self._requests: Counter[str] = Counter()
         self._bytes: Counter[str] = Counter()
+        self._arriving: defaultdict[str, set[Receive]] = defaultdict(set)
         self._pieces: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @contextmanager
@@ -46,6 +49,10 @@ class BodyLimits:
             allowance = min(allowance - waited + earned, self._settings.client_seconds)
             size += piece
             self._bytes[owner] += piece
+            if complete:
+                self._arriving[owner].discard(receive)
+            elif size > BUFFERED_BYTES:
+                self._arriving[owner].add(receive)
             self._check_size(size)
             self._check_share(owner)
             if self._settings.shared and not complete:
@@ -60,6 +67,7 @@ class BodyLimits:
         finally:
             self._requests[owner] -= 1
             self._bytes[owner] -= size
+            self._arriving[owner].discard(receive)
 
     def _check_size(self, size: int) -> None:
         if size > self._settings.max_body_bytes:
@@ -68,11 +76,12 @@ class BodyLimits:
     def _check_share(self, owner: str) -> None:
         most_bytes = OPEN_BODIES * self._settings.max_body_bytes
         crowded = self._requests[owner] > MAX_OPEN_REQUESTS or self._bytes[owner] > most_bytes
+        crowded = crowded or len(self._arriving[owner]) > MAX_ARRIVING
         if crowded and owner and self._settings.shared:
             raise HTTPException(
                 429,
-                f"a key may have {MAX_OPEN_REQUESTS:,} requests and {most_bytes:,} bytes of bodies "
-                "under way; send fewer at once",
+                f"a key may have {MAX_OPEN_REQUESTS:,} requests, {MAX_ARRIVING} large bodies and "
+                f"{most_bytes:,} bytes under way; send fewer at once",
                 RETRY_SOON | CLOSE,
             )
 

@@ -22,7 +22,7 @@ from edgecount_worker.settings import Settings
 
 Outcome = TypeVar("Outcome")
 
-NICENESS = 8
+NICENESS = 6
 UNWANTED_SECONDS = 1.0
 """A task whose caller has left may run this long, since a new process would cost as much."""
 

@@ -10,6 +10,7 @@ from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 
 from edgecount.base.errors import InvalidInput
+from edgecount_service.http.bodies import BUFFERED_BYTES
 from edgecount_service.http.context import Service, caller
 from edgecount_service.http.problems import RETRY_SOON
 from edgecount_service.http.turns import CALLER
@@ -22,7 +23,7 @@ from edgecount_worker.kinds.base import AnyKind
 from edgecount_worker.stores.sqlite import translated_errors
 
 SMALL_BODY_BYTES = 256 << 10
-"""A larger body waits on the disk, and is never read in a server that several keys share."""
+"""A larger body is never read in a server that several keys share."""
 MEDIUM_BODY_BYTES = 8 << 20
 KNOWN_BODIES = 4096
 
@@ -31,7 +32,7 @@ async def post_job(
     request: Request, kind: AnyKind, wait: float, idempotency_key: str | None
 ) -> Response:
     service, owner = caller(request)
-    with SpooledTemporaryFile(SMALL_BODY_BYTES) as body:
+    with SpooledTemporaryFile(BUFFERED_BYTES) as body:
         digest = xxhash.xxh3_128(kind.name.encode())
         async for piece in request.stream():
             digest.update(piece)

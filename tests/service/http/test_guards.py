@@ -2,6 +2,7 @@
 
 import socket
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 
@@ -102,6 +103,16 @@ def test_a_body_of_unstated_length_is_refused_at_the_limit(strict):
             headers={"Content-Type": "multipart/form-data; boundary=b"},
         )
         assert "6,000,000 bytes" in detail(reply, 413)
+
+
+def test_a_key_with_many_stalled_bodies_is_refused_and_another_is_not(strict):
+    head = b"POST /v1/tests HTTP/1.1\r\nAuthorization: Bearer key-of-ann\r\nContent-Length: 99999"
+    with ExitStack() as held:
+        for _ in range(110):
+            connection = socket.create_connection(("127.0.0.1", strict.client.base_url.port), 10)
+            held.enter_context(connection).sendall(head + b"\r\n\r\n" + b" " * 70_000)
+        eventually(lambda: any(line.get("status") == 429 for line in strict.server.lines()))
+        result_of(strict.client, samples(56), headers=BOB)
 
 
 def test_a_full_store_refuses_clearly(strict):
