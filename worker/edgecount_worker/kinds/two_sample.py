@@ -85,5 +85,6 @@ KIND = JobKind(
     estimate_seconds=_estimate_seconds,
     mark_cached=_mark_cached,
     upgrade=upgrade_test_result,
+    verdict_member="verdict",
     report_template="test.html",
 )

@@ -10,9 +10,9 @@ from edgecount.tables.table import Table
 from edgecount_schemas.datasets import Dataset
 from edgecount_worker.errors import NotFound
 from edgecount_worker.settings import Settings
-from edgecount_worker.stores.base import Batch, Entry, Store
+from edgecount_worker.stores.base import Batch, Store
 from edgecount_worker.stores.ids import content_hash, new_id
-from edgecount_worker.stores.quota import KEPT, Quota
+from edgecount_worker.stores.quota import Quota, kept_entries
 
 
 class StoredDataset(msgspec.Struct):
@@ -43,11 +43,13 @@ class Datasets:
         )
         reply = description.model_dump_json().encode()
         size = sum(map(len, parts)) + len(reply)
-        self.quota.admit(size)
+        self.quota.admit(size, owner)
         self.quota.write_blob(record, parts)
         state = StoredDataset(record, owner, expires_at, content_hash(parts), *table.values.shape)
         fields = {(record, "state"): msgspec.json.encode(state), (record, "reply"): reply}
-        self.store.commit(Batch(put=fields, index=[Entry(KEPT, record, expires_at, size)]))
+        entries = kept_entries(owner, record, expires_at, size)
+        self.store.commit(Batch(put=fields, index=entries, blobs=[record]))
+        self.store.confirm(record)
         return reply
 
     def find(self, owner: str, dataset_id: str) -> StoredDataset:
