@@ -1,67 +1,65 @@
-"""Excel workbooks."""
+"""Excel workbooks. Each cell keeps its own type, so a remark never rounds the numbers above it."""
 
-import zipfile
-from dataclasses import replace
+import warnings
+from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
-
-import fastexcel
-import polars as pl
+from typing import Any
 
 from edgecount.base.errors import InvalidInput
-from edgecount.tables.frames import build_table
+from edgecount.tables.limits import Allowance, Spread
 from edgecount.tables.options import ReadOptions
-from edgecount.tables.parse.numerals import decimal_marks
-from edgecount.tables.parse.text import Dialect
-from edgecount.tables.read.layout import find_layout, trim
-from edgecount.tables.table import Table, name_key, quoted
-
-MAX_WORKBOOK_BYTES = 2 << 30
-"""Of a workbook once unpacked."""
-
-_HEAD_ROWS = 200
+from edgecount.tables.parse.numerals import decimal_mark
+from edgecount.tables.raw import from_objects, written
+from edgecount.tables.read.layout import HEAD_ROWS, find_layout, trim
+from edgecount.tables.read.part import Part
+from edgecount.tables.read.sheets import Grid, open_sheets
+from edgecount.tables.table import name_key, quoted
 
 
-def read_workbook(path: Path, options: ReadOptions) -> Table:
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
-            raise InvalidInput("the workbook unpacks to over 2 GB; save it as CSV or Parquet")
-    # Given a path, the reader would go by the suffix.
-    book = fastexcel.read_excel(path.read_bytes())
-    skip = options.skip_rows or 0
-    name, head = _choose_sheet(book, options.sheet, skip)
-    rows = [[(cell or "").strip() for cell in row] for row in head.rows()]
-    layout = find_layout(rows, options)
-    sheet = book.load_sheet(
-        name, header_row=None, skip_rows=skip + layout.start, schema_sample_rows=None
-    )
-    frame, dropped = trim(sheet.to_polars(), layout.names)
-    text = (series.drop_nulls().head(_HEAD_ROWS) for series in frame if series.dtype == pl.String)
-    marks = decimal_marks(cell for series in text for cell in series)
-    dialect = Dialect(options, marks.pop() if len(marks) == 1 else None)
-    table = build_table(list(zip(layout.names, frame, strict=False)), "the file", dialect)
-    return replace(table, notes=(*layout.notes, *dropped, *table.notes))
+def read_workbook(path: Path, options: ReadOptions, allowance: Allowance) -> Part:
+    grid, strays = _without_strays(_chosen_sheet(path, options, allowance))
+    rows = zip(*(column[:HEAD_ROWS] for column in grid), strict=True)
+    layout = find_layout([[(written(c) or "").strip() for c in row] for row in rows], options)
+    bodies, spread = [column[layout.start :] for column in grid], Spread("the file")
+    raws = [next(from_objects(*pair, spread)) for pair in zip(layout.names, bodies, strict=True)]
+    columns, dropped = trim(raws, layout)
+    mark = decimal_mark(cell for body in bodies for cell in body[:HEAD_ROWS] if type(cell) is str)
+    notes = [f"Skipped {strays} cell(s) apart from the table."] if strays else []
+    return Part(columns, [*layout.notes, *notes, *dropped], mark)
 
 
-def _choose_sheet(
-    book: fastexcel.ExcelReader, wanted: str | None, skip: int
-) -> tuple[str, pl.DataFrame]:
-    """The sheet's name, and its first rows as text."""
-    heads = {}
-    for name in book.sheet_names:
-        if wanted is None or name_key(name) == name_key(wanted):
-            sheet = book.load_sheet(
-                name, header_row=None, skip_rows=0, n_rows=skip + _HEAD_ROWS, dtypes="string"
-            )
-            if sheet.height > skip and (wanted or sheet.visible == "visible"):
-                heads[name] = sheet.to_polars().slice(skip)
-    if len(heads) > 1:
-        # A cover or a sheet of notes is one column of text.
-        heads = {
-            name: head
-            for name, head in heads.items()
-            if head.width > 1 or head.to_series().cast(pl.Float64, strict=False).count() > 1
-        } or heads
-    if len(heads) != 1:
-        found = "several sheets hold data" if heads else "found no such sheet with data"
-        raise InvalidInput(f"{found}; set the option sheet to one of {quoted(*book.sheet_names)}")
-    return heads.popitem()
+def _chosen_sheet(path: Path, options: ReadOptions, allowance: Allowance) -> Grid:
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        sheets = open_sheets(file, allowance)
+        grids = {
+            sheet.name: sheet.grid(options.skip_rows or 0)
+            for sheet in sheets
+            if (name_key(sheet.name) == name_key(options.sheet) if options.sheet else sheet.visible)
+        }
+    grids = {name: grid for name, grid in grids.items() if any(map(_filled, grid))}
+    # A cover or a sheet of notes is one column of text.
+    grids = {name: grid for name, grid in grids.items() if _holds_table(grid)} or grids
+    if len(grids) != 1:
+        found = "several sheets hold data" if grids else "found no such sheet with data"
+        names = quoted(*(sheet.name for sheet in sheets))
+        raise InvalidInput(f"{found}; set the option sheet to one of {names}")
+    [grid] = grids.values()
+    allowance.take_cells(len(grid[0]), len(grid))
+    return grid
+
+
+def _filled(column: Sequence[Any]) -> int:
+    return len(column) - column.count(None)
+
+
+def _holds_table(grid: Grid) -> bool:
+    used = [column for column in grid if _filled(column)]
+    return len(used) > 1 or sum(isinstance(cell, int | float) for cell in used[0]) > 1
+
+
+def _without_strays(grid: Grid) -> tuple[Grid, int]:
+    """Drop empty columns, and a lone cell with an empty column on either side."""
+    blocks = [list(run) for used, run in groupby(grid, lambda one: _filled(one) > 0) if used]
+    tables = [block for block in blocks if sum(map(_filled, block)) > 1] or blocks
+    return [column for block in tables for column in block], len(blocks) - len(tables)

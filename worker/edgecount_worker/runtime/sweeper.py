@@ -100,7 +100,9 @@ class Sweeper:
     def _erase_expired(self) -> None:
         for record in self._due(KEPT):
             [state] = self._store.read(record, ["state"])
-            if not record.startswith("job-"):
+            if record.startswith("dataset-"):
+                self._backend.datasets.expire(record)
+            elif not record.startswith("job-"):
                 self._backend.quota.erase(record)
             elif state:
                 self._expire(decode_job(state))
