@@ -1,12 +1,10 @@
 """Stored samples: upload once, test many times."""
 
-import asyncio
 from multiprocessing.reduction import DupFd
 from typing import Annotated, Any
 
 from fastapi import APIRouter, File, HTTPException, Query, Request, Response, UploadFile
 from pydantic import ConfigDict
-from starlette.requests import ClientDisconnect
 
 from edgecount.base.errors import InvalidInput
 from edgecount.tables.limits import UnpacksTooLarge
@@ -14,6 +12,7 @@ from edgecount.tables.options import ReadOptions
 from edgecount_schemas.datasets import Dataset, DatasetOptions, DatasetPage
 from edgecount_service.http.context import caller
 from edgecount_service.http.problems import documented
+from edgecount_service.http.turns import CALLER
 from edgecount_service.intake.files import SharedFile, store_upload
 from edgecount_service.routes.parameters import Id
 from edgecount_service.routes.replies import RawJson
@@ -41,7 +40,10 @@ class DatasetUpload(ReadOptions, DatasetOptions):
 
 
 @router.post(
-    "/v1/datasets", status_code=201, response_model=Dataset, responses=documented(400, 413, 507)
+    "/v1/datasets",
+    status_code=201,
+    response_model=Dataset,
+    responses=documented(400, 408, 413, 415, 507),
 )
 async def create_dataset(request: Request, upload: Annotated[DatasetUpload, File()]) -> Response:
     """Store a table, to be named by its id in tests and power requests."""
@@ -52,12 +54,10 @@ async def create_dataset(request: Request, upload: Annotated[DatasetUpload, File
     keeping = DatasetOptions.parse(upload.model_dump(include=set(DatasetOptions.model_fields)))
     service.backend.datasets.check_lifetime(keeping)
     dataset_id, parts = new_id(), await _shared_parts(request)
-    # The body has been read, so the next message can only say that the caller has left.
-    left = asyncio.ensure_future(request.receive())
     try:
         reply = await service.pool.run(store_upload, owner, dataset_id, parts, reading, keeping)
-        if left.done():
-            raise ClientDisconnect
+        await service.lookups.in_thread(service.backend.datasets.confirm, dataset_id)
+        CALLER.get().check_present()
     except UnpacksTooLarge as error:
         raise HTTPException(413, str(error)) from None
     except (InvalidInput, StoreFull):
@@ -65,8 +65,6 @@ async def create_dataset(request: Request, upload: Annotated[DatasetUpload, File
     except BaseException:  # The rows may be stored, and nobody will learn their id.
         service.backend.datasets.abandon(owner, dataset_id)
         raise
-    finally:
-        left.cancel()
     return RawJson(reply, 201)
 
 

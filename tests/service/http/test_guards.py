@@ -2,6 +2,7 @@
 
 import socket
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 
@@ -19,7 +20,7 @@ from tests.support.bodies import (
     start,
     upload,
 )
-from tests.support.deployment import EDGECOUNT, Deployment
+from tests.support.deployment import EDGECOUNT, Deployment, eventually
 
 pytestmark = pytest.mark.xdist_group("guards")
 
@@ -104,6 +105,16 @@ def test_a_body_of_unstated_length_is_refused_at_the_limit(strict):
         assert "6,000,000 bytes" in detail(reply, 413)
 
 
+def test_a_key_with_many_stalled_bodies_is_refused_and_another_is_not(strict):
+    head = b"POST /v1/tests HTTP/1.1\r\nAuthorization: Bearer key-of-ann\r\nContent-Length: 99999"
+    with ExitStack() as held:
+        for _ in range(110):
+            connection = socket.create_connection(("127.0.0.1", strict.client.base_url.port), 10)
+            held.enter_context(connection).sendall(head + b"\r\n\r\n" + b" " * 70_000)
+        eventually(lambda: any(line.get("status") == 429 for line in strict.server.lines()))
+        result_of(strict.client, samples(56), headers=BOB)
+
+
 def test_a_full_store_refuses_clearly(strict):
     reply = strict.client.post("/v1/datasets", files={"file": npy([0.5] * 600_000)})
     assert "store is full" in detail(reply, 507)
@@ -117,6 +128,18 @@ def test_a_full_queue_is_a_429_and_a_slow_job_meets_the_time_limit(strict):
     strict.client.delete(f"/v1/jobs/{queued}")
     result_of(strict.client, samples(52))
     assert ended(strict.client, slow)["error"]["code"] == "time_limit"
+
+
+def test_a_misjudged_job_leaves_the_quick_lane_and_holds_up_no_other_key(strict):
+    """Nothing says beforehand how many groups a table has."""
+    rows = [{"group": f"g{n % 30}", "size": n * 37 % 1001} for n in range(900)]
+    body = {"data": rows, "group_column": "group", "permutations": 20_000}
+    jobs = [start(strict.client, "/v1/tests", body | {"seed": seed}) for seed in range(2)]
+    result_of(strict.client, samples(55), headers=BOB)
+    assert strict.client.get(f"/v1/jobs/{jobs[1]}").json()["status"] == "queued"
+    eventually(lambda: strict.metric('edgecount_queue_depth{lane="long"}'))
+    for job_id in jobs:
+        assert strict.client.post(f"/v1/jobs/{job_id}/cancel").json()["retries"] == 0
 
 
 def test_a_graph_that_cannot_fit_is_refused_at_once(strict):

@@ -18,7 +18,7 @@ from edgecount_worker.errors import NotFound, StoreFull, StoreUnavailable
 from edgecount_worker.settings import Settings
 from edgecount_worker.stores.base import Batch, Entry, Store
 from edgecount_worker.stores.ids import content_hash, new_id
-from edgecount_worker.stores.quota import KEPT, ORPHAN_SECONDS, Quota
+from edgecount_worker.stores.quota import KEPT, ORPHAN_SECONDS, Quota, kept_entries
 
 PREFIX = "dataset-"
 _ALL_LISTED = ("dataset_lists", "complete")
@@ -75,7 +75,7 @@ class Datasets:
         parts, found = dump_table(table), table.describe()
         content, ttl = content_hash(parts), options.ttl_seconds or self.settings.dataset_ttl_seconds
         size = sum(map(len, parts)) + len(msgspec.json.encode(found))
-        self.quota.admit(size)
+        self.quota.admit(size, owner)
         self.quota.write_blob(record, parts)
         now, (rows, columns) = self.store.now(), table.values.shape
         state = StoredDataset(
@@ -86,8 +86,13 @@ class Datasets:
         )
         batch = _saving(state)
         batch.put[record, "reply"] = reply
+        batch.blobs.append(record)
         self.store.commit(batch)
         return reply
+
+    def confirm(self, dataset_id: str) -> None:
+        """Wait until the data set would survive a failover."""
+        self.store.confirm(PREFIX + dataset_id)
 
     def find(self, owner: str, dataset_id: str) -> StoredDataset:
         found = self._stored(PREFIX + dataset_id)
@@ -134,6 +139,7 @@ class Datasets:
     def erase(self, owner: str, dataset_id: str) -> None:
         self._erase(owner, self.find(owner, dataset_id).record)
         self.store.scrub()
+        self.store.confirm(PREFIX + dataset_id, erased=True)
 
     def expire(self, record: str) -> None:
         """Erase what the sweeper found due, unless it has been renewed since."""
@@ -202,9 +208,9 @@ def _listing(owner: str) -> str:
 
 
 def _saving(state: StoredDataset) -> Batch:
-    kept = Entry(KEPT, state.record, state.expires_at, state.size)
+    kept = kept_entries(state.owner, state.record, state.expires_at, state.size)
     listed = Entry(_listing(state.owner), state.record, state.created_at)
-    return Batch(put={(state.record, "state"): msgspec.json.encode(state)}, index=[kept, listed])
+    return Batch(put={(state.record, "state"): msgspec.json.encode(state)}, index=[*kept, listed])
 
 
 def _moment(seconds: float) -> datetime:
