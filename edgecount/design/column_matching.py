@@ -104,9 +104,11 @@ def _join(ours: Column, top: Floats, theirs: Column, bottom: Floats) -> Column:
         if types == {"date", "number"} or types == {"date", "boolean"}:
             problem = _mismatch(ours, theirs)
         return replace(kept, single=ours.single or theirs.single, problem=problem)
-    if not types <= {"category", "boolean"}:
-        problem = problem or _mismatch(ours, theirs)
     left, right = (as_codes(*half) for half in ((ours, top), (theirs, bottom)))
+    if not types <= {"category", "boolean"}:
+        # Values that are all among the other side's labels are those labels.
+        values, known = (right, left) if ours.labels else (left, right)
+        problem = problem or (None if set(values) <= set(known) else _mismatch(ours, theirs))
     if len(left) == len(top) and len(right) == len(bottom) and len(left) > _MANY_KEYS:
         labels = list(dict.fromkeys((*left, *right)))  # keys, which are not worth sorting
     else:

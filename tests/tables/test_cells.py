@@ -121,7 +121,7 @@ def test_a_doubtful_column_keeps_its_labels_and_offers_no_option_of_files(texts)
 
 def test_a_doubtful_column_stops_only_a_test_that_compares_it(read):
     sizes = np.random.default_rng(0).normal(size=40)
-    rows = (f"{size},{['0', '1', '2', '3+'][i % 4]}\n" for i, size in enumerate(sizes))
+    rows = (f"{size},{['0', '1.5', '2', '3+'][i % 4]}\n" for i, size in enumerate(sizes))
     table = read("size,children\n" + "".join(rows))
     with pytest.raises(InvalidInput, match="column 'children'"):
         two_sample_test(table, table)

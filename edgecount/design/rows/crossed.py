@@ -29,6 +29,8 @@ _TOO_FEW_TO_TELL = 30
 _MANY_SUBJECTS = 10
 """With fewer values, a column called `child` or `student` is more often a count or a category."""
 _LONGEST_PERIOD = 12
+_AS_MANY = 1.5
+"""Within this ratio of rows per id, a subject's parts may trade labels under either design."""
 _PROBE = 2048
 _STRANDED = 0.05
 _SHARE_FOR_STRANDED = 0.2
@@ -181,7 +183,14 @@ def _is_balanced(profile: Profile) -> bool:
 
 
 def _ids_restart(rows: Gathered, others: Trial, profile: Profile) -> bool:
-    """A stratum's rows would be alike in all the samples, if they are in one."""
+    """A stratum's rows would be alike in all the samples, if they are in one.
+
+    Rows dealt one by one would also leave gaps in a sample's ids, or fewer rows for each.
+    """
+    rows_each = profile.counts.sum(axis=1) / profile.values_per_sample
+    gapless = all(own[: np.count_nonzero(own)].all() for own in profile.counts)
+    if not gapless or rows_each.max() > _AS_MANY * rows_each.min():
+        return False
     halves = combined(rows.group_of_row.astype(np.int64), profile.codes)
     one_each = np.full(len(halves), -1)
     firsts = np.unique(halves, return_index=True)[1]

@@ -173,11 +173,23 @@ class _Text:
             return Parsed(column, self._by_row(values).to_numpy())
         if self._share(values.is_not_null()) < 0.5:
             return None
+        if what == "number" and self._is_a_scale(values):
+            note = (
+                f"Column {quoted(self.name)} has few values, and not all are numbers: it is labels."
+            )
+            return replace(self.categories(), note=note)
         row = self._first_row(values.is_null() & self.text.is_not_null())
         remedy = self.dialect.remedy("list its spelling in the option missing", "make it null")
         return self.categories(
             f"it holds {what}s, but {row} is not a {what}; correct that cell, or {remedy}"
         )
+
+    def _is_a_scale(self, values: pl.Series) -> bool:
+        """Such as 0, 1, 2, 3+. Labels lose little there, and a word that recurs is no slip."""
+        numbers = self.text.filter(values.is_not_null())
+        words = self._by_row(self.text.set(values.is_not_null(), None)).drop_nulls()
+        few = numbers.n_unique() <= _MANY and words.n_unique() <= _MANY
+        return bool(few and numbers.str.contains(r"^\d+$").all() and words.is_duplicated().all())
 
     def _by_row(self, values: pl.Series) -> pl.Series:
         return values if self.codes is None else values.gather(self.codes)
