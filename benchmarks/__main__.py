@@ -1,6 +1,6 @@
 """Run the standard benchmarks, or one section by name with its own arguments.
 
-A section is a module of this package with a `main()`, which may read `sys.argv[1:]`.
+A section is a module in one of this package's folders with a `main()`, which may read `sys.argv[1:]`.
 """
 
 import subprocess
@@ -16,23 +16,24 @@ STANDARD = (
     "graphs_approximate",
     "permutations",
     "reading",
-    "tables",
+    "explaining",
     "http",
     "power",
 )
 """The sections that run when none is named. The others are long studies."""
 
 
-def sections() -> list[str]:
-    modules = sorted(Path(__file__).parent.glob("[a-z]*.py"))
-    return [module.stem for module in modules if "\ndef main(" in module.read_text()]
+def sections() -> dict[str, str]:
+    """Each one's folder."""
+    modules = sorted(Path(__file__).parent.glob("*/[a-z]*.py"))
+    return {path.stem: path.parent.name for path in modules if "\ndef main(" in path.read_text()}
 
 
 def run_section(name: str) -> None:
     if name not in sections():
         sys.exit(f"usage: python -m benchmarks [{' | '.join(sections())}] [ARGUMENTS]")
     print(f"\n## {name}\n\n{describe_machine()}", flush=True)
-    import_module(f"benchmarks.{name}").main()
+    import_module(f"benchmarks.{sections()[name]}.{name}").main()
 
 
 def run_standard() -> None:

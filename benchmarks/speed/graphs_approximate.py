@@ -12,8 +12,8 @@ from functools import partial
 import hnswlib
 import numpy as np
 
-from benchmarks.graph_data import make
 from benchmarks.harness import THREADS, duration, print_header, print_row
+from benchmarks.speed.graph_data import make
 from edgecount import knn_graph
 from edgecount.base.arrays import Floats, Indices
 from edgecount.graphs.search.index import nearest_to_rows

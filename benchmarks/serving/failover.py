@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import httpx
 
 from benchmarks.harness import duration, print_header, print_row
-from benchmarks.http import running
+from benchmarks.serving.http import running
 from tests.support.bodies import samples
 from tests.support.network import RedisPair
 

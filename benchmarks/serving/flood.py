@@ -26,7 +26,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import duration, print_header, print_row
-from benchmarks.http import SIMULATION, Stopwatch, inline, running
+from benchmarks.serving.http import SIMULATION, Stopwatch, inline, running
 from tests.support.deployment import MODES, Deployment, eventually
 
 CARELESS, CAREFUL = ({"Authorization": f"Bearer {key}"} for key in ("careless", "careful"))

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.stats import binom
 
+from benchmarks.accuracy.real_tables import PARTS, Case, listed, picked
 from benchmarks.harness import print_header, print_row
-from benchmarks.real_tables import PARTS, Case, listed, picked
 from edgecount import InvalidInput, two_sample_test
 
 Request = dict[str, Any]
@@ -34,14 +34,18 @@ def shuffled_over_units(case: Case, random: Generator, runs: int) -> Iterator[Re
         labels = case.frame.groupby(case.unit)[case.group].first()
         for _ in range(5 * runs):
             dealt = dict(zip(labels.index, random.permutation(labels.to_numpy()), strict=True))
-            table = case.frame.assign(**{case.group: case.frame[case.unit].map(dealt)})
-            yield {"data": table, "group_column": case.group}
+            yield _labelled(case, case.frame[case.unit].map(dealt))
 
 
 def shuffled_over_rows(case: Case, random: Generator, runs: int) -> Iterator[Request]:
     for _ in range(runs):
-        labels = random.permutation(case.frame[case.group].to_numpy())
-        yield {"data": case.frame.assign(**{case.group: labels}), "group_column": case.group}
+        yield _labelled(case, random.permutation(case.frame[case.group].to_numpy()))
+
+
+def _labelled(case: Case, labels: Any) -> Request:
+    table = case.frame.copy()
+    table[case.group] = labels
+    return {"data": table, "group_column": case.group}
 
 
 def split(case: Case, random: Generator, runs: int) -> Iterator[Request]:

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from scipy import stats
 from scipy.optimize import brentq
 
-from benchmarks.faults import load
+from benchmarks.accuracy.faults import load
 from benchmarks.harness import print_header, print_row
 from edgecount import two_sample_test
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
-from benchmarks.faults import FITTED, FITTED_TABLES, Case
+from benchmarks.accuracy.faults import FITTED, FITTED_TABLES, Case
 from benchmarks.harness import print_header, print_row
 from edgecount.design.design import choose_design
 from edgecount.design.gather import gather

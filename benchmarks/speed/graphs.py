@@ -14,8 +14,8 @@ import quitefastmst
 from scipy.spatial import cKDTree
 from threadpoolctl import threadpool_limits
 
-from benchmarks.graph_data import make
 from benchmarks.harness import THREADS, best_time, duration, print_header, print_row
+from benchmarks.speed.graph_data import make
 from edgecount import knn_graph, mst_graph
 from edgecount.base.arrays import Floats
 from edgecount.graphs.warm_up import warm_up

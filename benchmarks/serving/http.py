@@ -17,8 +17,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from benchmarks.graph_data import make
 from benchmarks.harness import THREADS, duration, print_header, print_row
+from benchmarks.speed.graph_data import make
 from edgecount import two_sample_test
 from edgecount.warm_up import warm_up
 from tests.support.deployment import MODES, Deployment
@@ -151,7 +151,7 @@ def command_time(x: np.ndarray, y: np.ndarray, options: dict[str, Any]) -> float
 
 
 def responsiveness() -> None:
-    wine = (Path(__file__).parents[1] / "examples/wine.json").read_bytes()
+    wine = (Path(__file__).parents[2] / "examples/wine.json").read_bytes()
     # The whole body is decoded, and then refused for its k, so that nothing is computed.
     large = inline(*np.random.default_rng(0).normal(size=(2, 260, 10_000)), graph={"k": 999})
     columns = ("ready after", "health check", "cached answer", "ratio")

@@ -8,8 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 import psutil
 
-from benchmarks.graph_data import make
 from benchmarks.harness import THREADS, duration, print_header, print_row
+from benchmarks.speed.graph_data import make
 from edgecount import two_sample_test
 from edgecount.graphs.algorithms.neighbours import find_neighbours
 from edgecount.graphs.algorithms.spanning_trees import spanning_trees

@@ -13,7 +13,7 @@ from edgecount import simulate
 from edgecount.power.export import to_csv
 from edgecount.power.plots import plot
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 
 
 def main() -> None:

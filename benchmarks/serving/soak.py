@@ -22,7 +22,7 @@ import numpy as np
 import psutil
 
 from benchmarks.harness import duration, print_header, print_row
-from benchmarks.http import running
+from benchmarks.serving.http import running
 from edgecount import predict_power, simulate, two_sample_test
 from edgecount_worker.jobs.results import encode_result
 from tests.support.deployment import MODES, Deployment, Program

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from benchmarks.faults import Case, Kind, as_written, commonest, dropping, rewriting
+from benchmarks.accuracy.faults import Case, Kind, as_written, commonest, dropping, rewriting
+from benchmarks.accuracy.table_peers import boosted, mmd_fuse, per_column
 from benchmarks.harness import print_header, print_row
-from benchmarks.table_peers import boosted, mmd_fuse, per_column
 from edgecount import two_sample_test
 
 Test = Callable[[pd.DataFrame, pd.DataFrame], float]

@@ -1,0 +1,1 @@
+"""Whether verdicts, levels, powers and effect sizes are right."""

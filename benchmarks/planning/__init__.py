@@ -1,0 +1,1 @@
+"""Predicted power beside simulation, and the paper's figures."""
