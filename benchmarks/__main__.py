@@ -1,6 +1,6 @@
 """Run the standard benchmarks, or one section by name with its own arguments.
 
-A section is a module in one of this package's folders with a `main()`, which may read `sys.argv[1:]`.
+A section is a module in one of the folders, with a `main()`, which may read `sys.argv[1:]`.
 """
 
 import subprocess

@@ -12,7 +12,7 @@ from edgecount.statistics.edge.edge_test import EdgeTest
 from edgecount.statistics.edge.formulas import MAX
 from edgecount.work import Work
 from tests.statistics.naive import graph_of, messy_points
-from tests.support.level import MOST_ALARMS, RUNS
+from tests.support.level import holds_its_level
 
 
 class Shelf(dict):
@@ -112,10 +112,12 @@ NULLS = {
 @pytest.mark.parametrize("case", NULLS)
 def test_false_alarms_stay_at_alpha(case):
     draw, n1, options = NULLS[case]
-    rng = np.random.default_rng(0)
-    pooled = (draw(rng) for _ in range(RUNS))
-    alarms = sum(two_sample_test(z[:n1], z[n1:], explain=False, **options).reject for z in pooled)
-    assert alarms <= MOST_ALARMS
+
+    def false_alarm(run):
+        z = draw(np.random.default_rng(run))
+        return two_sample_test(z[:n1], z[n1:], explain=False, permutations=199, **options).reject
+
+    assert holds_its_level(false_alarm)
 
 
 def test_auto_uses_the_normal_law_only_where_it_is_safe_and_saves_time():

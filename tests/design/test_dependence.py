@@ -2,18 +2,16 @@
 
 import numpy as np
 import pytest
-from scipy.stats import binom
 
 from edgecount import InvalidInput, two_sample_test
 from tests.cases.nulls import CASES, related, series, subjects, with_ids
-from tests.support.level import MOST_ALARMS, RUNS
+from tests.support.level import holds_its_level
 
 
-def false_alarms(case, runs, **options):
-    random, draw = np.random.default_rng(0), CASES[case]
-    pairs = ((draw(random, 0), draw(random, 1)) for _ in range(runs))
+def false_alarm(case, run, **options):
+    random, draw = np.random.default_rng(run), CASES[case]
     options |= {"permutations": 255, "explain": False, "threads": 1}
-    return sum(two_sample_test(x, y, **options).verdict == "different" for x, y in pairs)
+    return two_sample_test(draw(random, 0), draw(random, 1), **options).verdict == "different"
 
 
 @pytest.mark.parametrize(
@@ -27,8 +25,8 @@ def false_alarms(case, runs, **options):
     ],
 )
 def test_dependent_rows_hold_the_level_unless_declared_independent(case):
-    assert false_alarms(case, RUNS) <= MOST_ALARMS
-    assert false_alarms(case, 60, block_size=1) > binom.ppf(0.995, 60, 0.05)
+    assert holds_its_level(lambda run: false_alarm(case, run))
+    assert not holds_its_level(lambda run: false_alarm(case, run, block_size=1))
 
 
 ORDERS = {

@@ -13,7 +13,7 @@ from edgecount.explain.columns import score_tests
 from edgecount.explain.columns.correlations import study_pairs
 from edgecount.explain.columns.numbers import study_margins
 from tests.cases.nulls import messy, with_ids
-from tests.support.level import MOST_ALARMS, RUNS
+from tests.support.level import holds_its_level
 
 
 def normal(seed, n1=300, n2=200, width=6):
@@ -115,10 +115,11 @@ def beside_a_shift(random):
     ],
 )
 def test_unchanged_columns_are_flagged_no_more_often_than_alpha(draw):
-    random = np.random.default_rng(4)
-    rankings = (explained(*draw(random), k=2, permutations=19).columns for _ in range(RUNS))
-    errors = sum(any(c.significant and c.name != "0" for c in ranking) for ranking in rankings)
-    assert errors <= MOST_ALARMS
+    def false_alarm(run):
+        ranking = explained(*draw(np.random.default_rng(run)), k=2, permutations=19).columns
+        return any(column.significant and column.name != "0" for column in ranking)
+
+    assert holds_its_level(false_alarm)
 
 
 def with_cluster(seed):
