@@ -8,7 +8,6 @@ import sys
 from functools import partial
 
 import numpy as np
-from edgecount.power.warm_up import warm_up
 from scipy.spatial import cKDTree
 
 from benchmarks.harness import THREADS, best_time, duration, print_header, print_row
@@ -18,6 +17,7 @@ from edgecount.power.results import PowerResult
 from edgecount.power.simulate.dataset import DataSet
 from edgecount.power.simulate.tally import Z_95
 from edgecount.power.spec import PowerSpec
+from edgecount.warm_up import warm_up
 from edgecount.work import Work
 from tests.cases.known_powers import FIGURE_10B, REFERENCE
 
