@@ -63,11 +63,14 @@ def conclude(
         return _run(pooler, trial, options, work.part(place / count, (place + 1) / count), cache)
 
     runs = [list(map(run, reading.trials)) for reading in readings]
-    evidence = _confirmed(readings, [_joined(own, [one.finding for one in own]) for own in runs])
+    found = [_joined(own, [one.finding for one in own]) for own in runs]
+    evidence = _confirmed(readings, found)
     if runs[0][0].pairs:  # the gap of several groups is the largest of their pairs'
         gaps = [_gap([pair for one in own for pair in one.pairs]) for own in runs]
         evidence = [one._replace(gap=gap) for one, gap in zip(evidence, gaps, strict=True)]
     verdict, chosen, inconclusive = rule(readings, evidence, alpha, options.margin)
+    if readings[chosen].confirms_only and inconclusive is None and options.margin is None:
+        chosen = int(np.argmax([one.p_value for one in found]))  # whose p-value it carries
     results = [
         ReadingResult(
             reading.assumes,
