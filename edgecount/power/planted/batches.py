@@ -42,7 +42,7 @@ class Batches:
     @property
     def most_rows(self) -> int:
         """The largest n1 + n2 that can always be drawn."""
-        return len(self._table) - self._held - self._largest_subject
+        return len(self._table) - int(self._held) - self._largest_subject
 
     def draw(self, n1: int, n2: int, share: float, random: Generator) -> tuple[Table, Table]:
         first, rest = self._split(n1, n2, random)

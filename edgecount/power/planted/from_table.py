@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from itertools import count, takewhile
+from typing import Any
 
 from edgecount.base.errors import InvalidInput
 from edgecount.base.notice import Notice
@@ -60,7 +61,7 @@ class _Study:
 
         def is_found(number: int, work: Work) -> Tally:
             random = stream([self.spec.seed, number], 0)
-            seeded = options | {"seed": int(random.integers(2**53))}
+            seeded: dict[str, Any] = options | {"seed": int(random.integers(2**53))}
             x, y = self.batches.draw(n1, n2, share, random)
             result = two_sample_test(x, y, threads=work.threads, progress=work.progress, **seeded)
             return Tally.of(float(result.verdict == "different"), 1)

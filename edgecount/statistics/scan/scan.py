@@ -122,7 +122,7 @@ def _label_flags(lines: Lines, ordered: Floats) -> None:
     """A number that takes two values becomes two labels, as a boolean is."""
     probe = ordered[:, :: max(ordered.shape[1] // 8, 1)]
     steady = np.count_nonzero(probe[:, 1:] != probe[:, :-1], axis=1) <= 2
-    for j in np.flatnonzero(steady & ~lines.labelled):
+    for j in np.flatnonzero(steady & ~lines.labelled).tolist():
         present = ordered[j, : np.searchsorted(ordered[j], np.inf)]
         if np.count_nonzero(present[1:] != present[:-1]) == 1:
             low, high = present[[0, -1]]
