@@ -55,3 +55,11 @@ def mode(request):
 def service(request, mode):
     """Each way to run in turn. Other tests share it, so do it no harm."""
     return request.getfixturevalue(mode)
+
+
+@pytest.fixture(scope="session")
+def keyed(tmp_path_factory):
+    """Its keys are `key-of-ann` and `key-of-bob`. Its client sends neither by itself."""
+    folder, keys = tmp_path_factory.mktemp("keyed"), "key-of-ann,key-of-bob"
+    with Deployment("embedded", folder, api_keys=keys, log_level="debug") as deployment:
+        yield deployment

@@ -23,6 +23,11 @@ Labels = Annotated[
     Field(max_length=16, description=LABELS_MEANING),
 ]
 
+REPORT_URL_MEANING = (
+    "The path of the report on this server. It opens in a browser without the key, so anyone who "
+    "has it can read this report, and nothing else."
+)
+
 Result = TypeVar("Result")
 
 
@@ -61,6 +66,7 @@ class JobSummary(Reply):
     created_at: datetime
     expires_at: datetime
     """When the job is erased. The period starts again when the job ends."""
+    report_url: Annotated[str | None, Field(description=REPORT_URL_MEANING)] = None
 
 
 class JobWithResult(JobSummary, Generic[Result]):

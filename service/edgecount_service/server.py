@@ -64,7 +64,9 @@ def serve(settings: Settings, host: str, port: int) -> None:
     Sweeper(service.backend).start()
     app = create_app()
     app.state.service = service
-    app.add_middleware(GuardMiddleware, settings=settings, metrics=service.metrics)
+    app.add_middleware(
+        GuardMiddleware, settings=settings, metrics=service.metrics, links=service.links
+    )
     config = uvicorn.Config(
         app,
         http=Connection.allowing(settings.client_seconds),

@@ -5,13 +5,21 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, QueryParams
+from starlette.types import Scope
 
 from edgecount.base.errors import InvalidInput
+from edgecount_service.http.links import ReportLinks
+from edgecount_service.http.pages import REPORT_SUFFIX
 from edgecount_worker.settings import Settings, owner_of
 
 ANONYMOUS = "anonymous"
 PROBED_PATHS = ("/healthz", "/readyz", "/metrics")
+CHALLENGE = {"WWW-Authenticate": "Bearer"}
+BAD_LINK = (
+    "this link is incomplete, or the key that it was made for has been withdrawn; open the whole "
+    "`report_url`, or send the header `Authorization: Bearer KEY`"
+)
 
 
 def is_loopback(host: str) -> bool:
@@ -41,7 +49,8 @@ def _host_of(url: str) -> str:
 
 
 class Access:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, links: ReportLinks) -> None:
+        self._links = links
         self._owners = settings.owners
         self._probes_by_address = settings.allow_anonymous
         self._hosts = {
@@ -69,12 +78,18 @@ class Access:
         """A page can point its own name at this server, but it cannot pass for an address."""
         return self._probes_by_address and path in PROBED_PATHS and _is_address(host)
 
-    def owner(self, headers: Headers) -> str:
+    def owner(self, scope: Scope, headers: Headers, path: str) -> str:
         if not self._owners:
             return ANONYMOUS
+        is_report = scope["method"] == "GET" and path.endswith(REPORT_SUFFIX)
+        if is_report and "authorization" not in headers:
+            token = QueryParams(scope["query_string"]).get("token", "")
+            if signer := self._links.signer(path, token):
+                return signer
+            raise HTTPException(401, BAD_LINK, CHALLENGE)
         scheme, _, key = headers.get("authorization", "").partition(" ")
         owner = owner_of(key.strip().encode("latin-1"))
         if scheme.lower() != "bearer" or owner not in self._owners:
             detail = "send a valid API key in the header `Authorization: Bearer KEY`"
-            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+            raise HTTPException(401, detail, CHALLENGE)
         return owner

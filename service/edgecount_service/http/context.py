@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from fastapi import Request
 
 from edgecount_service.http.job_watcher import JobWatcher
+from edgecount_service.http.links import ReportLinks
 from edgecount_service.http.metrics import Metrics
 from edgecount_service.http.process_pool import ProcessPool
 from edgecount_service.http.turns import Budget, Turns
@@ -20,6 +21,7 @@ class Service:
     pool: ProcessPool
     watcher: JobWatcher
     metrics: Metrics
+    links: ReportLinks
     supervisor: Supervisor | None
     """The server's own workers, when it runs embedded."""
     intake: Turns
@@ -35,7 +37,8 @@ class Service:
         supervisor = None if backend.settings.redis_url else Supervisor(backend)
         pool, watcher = ProcessPool(backend), JobWatcher(backend)
         intake, lookups = (Turns(1), Turns(2)) if backend.settings.shared else (Turns(4), Turns(16))
-        return cls(backend, pool, watcher, Metrics(backend.store), supervisor, intake, lookups)
+        metrics, links = Metrics(backend.store), ReportLinks(backend.settings)
+        return cls(backend, pool, watcher, metrics, links, supervisor, intake, lookups)
 
     @property
     def failure(self) -> CannotWork | None:

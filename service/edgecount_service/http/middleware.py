@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from edgecount_service.http.access import Access
 from edgecount_service.http.bodies import BodyLimits
+from edgecount_service.http.links import ReportLinks
 from edgecount_service.http.metrics import Metrics
 from edgecount_service.http.problems import problem
 from edgecount_service.http.turns import CALLER, Caller
@@ -26,9 +27,11 @@ CLIENT_LEFT = 499
 class GuardMiddleware:
     """It refuses before any of the body is read."""
 
-    def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
+    def __init__(
+        self, app: ASGIApp, settings: Settings, metrics: Metrics, links: ReportLinks
+    ) -> None:
         self._app = app
-        self._access = Access(settings)
+        self._access = Access(settings, links)
         self._bodies = BodyLimits(settings)
         self._root_path = settings.root_path
         self._metrics = metrics
@@ -73,8 +76,8 @@ class GuardMiddleware:
         path, owner = self._place_under_prefix(scope, headers), ""
         self._access.check_hosts(headers, path)
         if path.startswith("/v1/"):
-            owner = scope["state"]["owner"] = self._access.owner(headers)
-        CALLER.set(Caller(owner, scope["state"]["left"]))
+            owner = scope["state"]["owner"] = self._access.owner(scope, headers, path)
+        CALLER.set(Caller(owner, scope["state"]["left"], scope["root_path"]))
         return owner
 
     def _place_under_prefix(self, scope: Scope, headers: Headers) -> str:

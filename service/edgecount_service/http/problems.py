@@ -1,4 +1,4 @@
-"""Every refusal as an RFC 9457 problem."""
+"""Every refusal as an RFC 9457 problem, or as a page where a person follows a report's link."""
 
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -12,6 +12,7 @@ from starlette.types import Scope
 from edgecount.base.errors import InvalidInput
 from edgecount.base.options import describe_errors
 from edgecount_schemas.status import Problem
+from edgecount_service.http.pages import is_browsing_report, refusal_page
 from edgecount_worker.errors import NotFound, QueueFull, StoreFull, StoreUnavailable, TooLarge
 
 MEDIA_TYPE = "application/problem+json"
@@ -51,6 +52,8 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 def problem(
     scope: Scope, status: int, detail: str, headers: Mapping[str, str] | None = None
 ) -> Response:
+    if is_browsing_report(scope):
+        return refusal_page(status, detail, headers or {})
     body = Problem(
         type="about:blank",
         title=HTTPStatus(status).phrase,

@@ -27,6 +27,8 @@ class Caller:
     owner: str
     left: asyncio.Future[None]
     """Done once the connection has closed."""
+    prefix: str = ""
+    """What a proxy puts before the service's paths."""
 
     def check_present(self) -> None:
         if self.left.done():

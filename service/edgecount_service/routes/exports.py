@@ -7,18 +7,18 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from edgecount_schemas.jobs import ImageFormat
-from edgecount_service.http.problems import documented
+from edgecount_service.http.pages import INERT, ReportPage
+from edgecount_service.http.problems import RETRY_SOON, documented
 from edgecount_service.http.process_pool import ProcessPool
 from edgecount_service.report.exports import draw_plot, draw_report, write_csv
-from edgecount_service.routes.parameters import Id
+from edgecount_service.routes.parameters import Id, LinkToken
 from edgecount_service.routes.replies import find_job, latest_result
+from edgecount_worker.jobs.state import Job
 from edgecount_worker.kinds import KINDS
 from edgecount_worker.kinds.base import AnyKind
 
 router = APIRouter(tags=["exports"], responses=documented(409))
 
-# Column names are the caller's text. They are escaped, and could not run even if they were not.
-INERT = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
 IMAGE_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 DOWNLOAD_TYPE = "application/octet-stream"
 IMAGE_CONTENT = {
@@ -42,6 +42,14 @@ def _check_curves(kind: AnyKind) -> None:
         raise HTTPException(409, f"only {names} jobs have curves; ask for the report")
 
 
+def _no_result(job: Job) -> HTTPException:
+    detail = f"the job has no result: it is {job.status}"
+    if not job.ended:
+        return HTTPException(409, f"{detail}, {job.progress:.0%} done; wait for it", RETRY_SOON)
+    remedy = job.failure.message if job.failure else "submit it again"
+    return HTTPException(409, f"{detail}; {remedy}")
+
+
 async def _result(
     request: Request, job_id: str, check_kind: Callable[[AnyKind], None]
 ) -> tuple[ProcessPool, str, bytes]:
@@ -50,16 +58,15 @@ async def _result(
     check_kind(KINDS[found.job.kind])
     result = await latest_result(service, found)
     if result is None:
-        remedy = "submit it again" if found.job.ended else "wait for it"
-        raise HTTPException(409, f"the job has no result: it is {found.job.status}; {remedy}")
+        raise _no_result(found.job)
     return service.pool, found.job.kind, result
 
 
 @router.get("/v1/jobs/{id}/report", response_class=HTMLResponse)
-async def get_job_report(request: Request, id: Id) -> Response:
+async def get_job_report(request: Request, id: Id, token: LinkToken = None) -> Response:
     """The result as one self-contained page."""
     pool, kind, result = await _result(request, id, _check_report)
-    return HTMLResponse(await pool.run_brief(draw_report, kind, result), headers=INERT)
+    return ReportPage(await pool.run_brief(draw_report, kind, result))
 
 
 @router.get("/v1/jobs/{id}/csv", response_class=CsvResponse)

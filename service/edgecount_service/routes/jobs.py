@@ -14,7 +14,7 @@ from edgecount_schemas.jobs import JobPage, JobStatus
 from edgecount_service.http.context import Service, caller
 from edgecount_service.routes.openapi import AnyJob
 from edgecount_service.routes.parameters import Id, Wait
-from edgecount_service.routes.replies import RawJson, find_job, job_json, read_job
+from edgecount_service.routes.replies import RawJson, find_job, job_json, read_job, summary_of
 from edgecount_worker.errors import NotFound
 from edgecount_worker.jobs.listing import JobFilter, page_of_jobs
 from edgecount_worker.jobs.manager import StoredJob
@@ -53,8 +53,7 @@ async def list_jobs(
     jobs, next_cursor = await service.lookups.in_thread(
         page_of_jobs, store, owner, cursor, limit, wanted
     )
-    now = store.now()
-    return JobPage(jobs=[job.summary(now) for job in jobs], next_cursor=next_cursor)
+    return JobPage(jobs=[summary_of(service, job) for job in jobs], next_cursor=next_cursor)
 
 
 @router.get("/v1/jobs/{id}", response_model=AnyJob)

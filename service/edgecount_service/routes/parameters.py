@@ -14,6 +14,11 @@ Wait = Annotated[
     float,
     Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for the job to end."),
 ]
+LinkToken = Annotated[
+    str | None,
+    Query(description="Part of `report_url`. It opens this report alone, in place of the key."),
+]
+"""A route whose path ends in /report declares it. `Access` has checked it by then."""
 IdempotencyKey = Annotated[
     str | None,
     Header(

@@ -4,10 +4,12 @@ from contextlib import suppress
 
 from fastapi import Request, Response
 
+from edgecount_schemas.jobs import JobSummary
 from edgecount_service.http.context import Service, caller
 from edgecount_service.http.pool_process import summarise_chunks
 from edgecount_worker.errors import NotFound, StoreUnavailable
 from edgecount_worker.jobs.manager import StoredJob
+from edgecount_worker.jobs.state import Job
 from edgecount_worker.kinds import KINDS
 from edgecount_worker.kinds.base import AnyKind
 
@@ -27,8 +29,13 @@ async def latest_result(service: Service, found: StoredJob) -> bytes | None:
     return None
 
 
+def summary_of(service: Service, job: Job) -> JobSummary:
+    link = service.links.to(f"/v1/jobs/{job.id}") if KINDS[job.kind].report_template else None
+    return job.summary(service.backend.store.now()).model_copy(update={"report_url": link})
+
+
 async def job_json(service: Service, found: StoredJob) -> bytes:
-    summary = found.job.summary(service.backend.store.now()).model_dump_json().encode()
+    summary = summary_of(service, found.job).model_dump_json().encode()
     return b'%b,"result":%b}' % (summary[:-1], await latest_result(service, found) or b"null")
 
 
