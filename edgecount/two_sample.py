@@ -10,6 +10,7 @@ from edgecount.kernels.blas import one_blas_thread
 from edgecount.options import TwoSampleKeywords, parse_keywords
 from edgecount.points.pool import Pooler
 from edgecount.results import Cached, TestResult
+from edgecount.team import go_on_alone
 from edgecount.verdict.conclusion import conclude
 from edgecount.work import Progress, Work
 
@@ -44,6 +45,7 @@ def two_sample_test(
     design = choose_design(rows, chosen, relabels=chosen.relabels)
     pooler = Pooler(design, chosen.metric, chosen.scale, work.part(0.05, 0.05))
     conclusion = conclude(pooler, chosen, work.part(0.05, 0.9), cache)
+    go_on_alone()
     explanation = None
     if chosen.explain:
         explanation = explain(

@@ -12,6 +12,7 @@ from edgecount.calibration.bit_lanes import BIT_LANES, WORDS, pack
 from edgecount.calibration.counting import count_labellings, least_p
 from edgecount.calibration.random_subsets import draw
 from edgecount.design.rows.units import Units
+from edgecount.team import shared_map
 from edgecount.work import Work, spans
 
 _WORTH_THREADS = 250_000
@@ -51,13 +52,15 @@ class Relabellings:
     def measure(self, measure: Measure, work: Work) -> Floats:
         """An array of (tested groups, quantities, labellings)."""
 
-        def run(batch: int) -> Floats:
-            return np.stack([measure(bits, group) for group, bits in enumerate(self._batch(batch))])
+        def run(batch: int) -> list[Floats]:
+            return [measure(bits, group) for group, bits in enumerate(self._batch(batch))]
 
         if len(self._groups) * self.total < _WORTH_THREADS:
             work = replace(work, threads=1)
-        batches = work.map(run, range(math.ceil(self.total / BIT_LANES)))
-        return np.concatenate(batches, axis=-1)[..., : self.total]
+        # The first batch's sums stand for `measure`, down to the machine's rounding.
+        numbers = range(math.ceil(self.total / BIT_LANES))
+        batches = shared_map(work, run, numbers, lambda: (self._seed, self._groups))
+        return np.concatenate([np.stack(one) for one in batches], axis=-1)[..., : self.total]
 
     def _arrange_units(self, units: Units, order: Indices, group_count: int) -> None:
         """Give each unit a slot: by stratum, then by where its first row comes in `order`."""

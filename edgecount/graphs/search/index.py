@@ -17,6 +17,7 @@ from edgecount.graphs.search.workspace import Answers, Barred, MetricSpace, work
 from edgecount.kernels.jit import entry
 from edgecount.kernels.simd import VECTOR_LANES
 from edgecount.points.options import Distance
+from edgecount.team import shared_map
 from edgecount.work import Work, spans
 
 TIED_PAIRS = 1 << 24
@@ -67,7 +68,7 @@ class Index:
         nearest, links = np.empty((len(nodes), k), np.int32), np.zeros((len(nodes), k), np.uint8)
         extra_counts = np.zeros(len(nodes), np.int32)
 
-        def run(task: QueryRun) -> Indices:
+        def run(task: QueryRun) -> Answers:
             rows, count = slice(task.begin, task.end), task.end - task.begin
             extras = np.empty(count * min(space.cap, len(space.points)), np.int32)
             lanes = min(self.lanes, -(-count // VECTOR_LANES) * VECTOR_LANES)
@@ -76,9 +77,15 @@ class Index:
                 *working_space(space, k, lanes, screens_by_products(space)),
                 Answers(nearest[rows], links[rows], extra_counts[rows], extras),
             )  # fmt: skip
-            return extras[:written].copy()
+            return Answers(nearest[rows], links[rows], extra_counts[rows], extras[:written].copy())
 
-        extras = work.map(run, tasks or self._tasks(len(nodes), k, work)) if k else []
+        runs = (tasks or self._tasks(len(nodes), k, work)) if k else []
+        parts = shared_map(work, run, runs, lambda: (space, nodes, k, barred, ceilings, runs))
+        for task, part in zip(runs, parts, strict=True):
+            if part[0].base is not nearest:  # Another machine found them.
+                rows = slice(task.begin, task.end)
+                nearest[rows], links[rows], extra_counts[rows] = part[:3]
+        extras = [part[3] for part in parts]
         return Answers(nearest, links, extra_counts, np.concatenate([*extras, extra_counts[:0]]))
 
     def _tasks(self, queries: int, k: int, work: Work) -> list[QueryRun]:
