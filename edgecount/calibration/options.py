@@ -20,6 +20,7 @@ class CalibrationOptions(Options):
     alpha: Annotated[float, Field(gt=0, lt=1, strict=True)] = 0.05
     """The false-alarm rate at which `reject` turns true."""
     seed: Seed = 0
+    """Of the random relabellings. The same request always gives the same answer."""
 
     @property
     def relabellings(self) -> int:

@@ -18,15 +18,19 @@ class Proportion:
 @dataclass(frozen=True)
 class ColumnDifference:
     name: str
+    """The column's name."""
     change: Change
     """What differs most in this column."""
     p_value: float
     """Adjusted for all columns and pairs of columns (family-wise)."""
     significant: bool
+    """True if `p_value` is at most alpha."""
     description: str
+    """The evidence in a few words, such as each sample's median."""
     sample: str
     """The sample that the description compares with the others."""
     category: str | None = None
+    """For labels: the one whose share differs most."""
     partner: str | None = None
     """The other column of a changed correlation."""
     standardised_difference: float | None = None
@@ -42,12 +46,15 @@ class SetDifference:
     """A set of rows that the samples have different shares of."""
 
     description: str
+    """The set in words, with each sample's share."""
     columns: list[str]
+    """The columns that define the set."""
     sample: str
     """The one that has the largest share."""
     rows: list[int]
     """Of each sample, in the order of `data.groups`."""
     shares: list[float]
+    """Of each sample's rows, in the order of `data.groups`."""
     p_value: float
     """Adjusted for all the sets that were tried."""
     example_rows: list[int]
@@ -59,9 +66,13 @@ class LoneCategory:
     """A category that occurs in one sample only."""
 
     column: str
+    """The column's name."""
     category: str
+    """The label."""
     sample: str
+    """The one sample that has it."""
     rows: int
+    """How many rows have it."""
 
 
 @dataclass(frozen=True)
@@ -69,19 +80,25 @@ class RowDifference:
     """A row, and how far its own sample has the region around it to itself."""
 
     sample: str
+    """The row's sample."""
     row: int
     """In its sample as given, or in the one table if there is a `group_column`."""
     local_share: float
     """Its sample's share of the rows around it."""
     overall_share: float
+    """Its sample's share of all rows."""
 
 
 @dataclass(frozen=True)
 class ClosePair:
     sample: str
+    """The sample of one row."""
     row: int
+    """That row's number, from 0."""
     other_sample: str
+    """The sample of the other row."""
     other_row: int
+    """The other row's number, from 0."""
     distance: float
     """After scaling."""
 
@@ -91,13 +108,17 @@ class CopyCheck:
     """Whether the samples are mixed better than independent draws can be."""
 
     suspected: bool
+    """True if rows of one sample look copied from another."""
     p_value: float
     """Small if equal rows, or rows that are each other's nearest, join two samples too often."""
     pairs: int
     """How many such pairs gave the strongest evidence, closest first."""
     across: int
+    """How many of those pairs join two samples."""
     expected_across: float
+    """How many would, on average, if no row were copied."""
     exact_copies: int
+    """Rows that have an exact twin in another sample."""
     closest: list[ClosePair]
     """If copying is suspected, the closest pairs across the samples."""
 
@@ -107,13 +128,17 @@ class View:
     """Some rows in two dimensions, each joined to its nearest neighbours in the graph."""
 
     axes: list[str]
+    """The names of the horizontal axis and, if there is one, of the vertical."""
     horizontal: list[float]
     """From 0 to 1."""
     vertical: list[float]
+    """From 0 to 1."""
     sample: list[int]
     """Positions in `data.groups`."""
     edge_from: list[int]
+    """For each edge, the position of one end among the points."""
     edge_to: list[int]
+    """The position of its other end."""
 
 
 @dataclass(frozen=True)
@@ -125,11 +150,14 @@ class Explanation:
     columns: list[ColumnDifference]
     """Strongest evidence first; at most 100, unless `explain_all`. Empty for given distances."""
     significant_columns: int
+    """How many columns differ, including any that `columns` has no room for."""
     lone_categories: list[LoneCategory]
     """Commonest first; at most 20."""
     rows: list[RowDifference]
     """The 25 where the samples differ most, or all. Empty for a statistic that uses no graph."""
     copy_check: CopyCheck | None
+    """Whether rows look copied. Null for a statistic that uses no graph."""
     view: View | None
+    """The points of a picture of the samples."""
     sets: list[SetDifference] = field(default_factory=list)
     """Up to 10 that differ, strongest first. Empty for given distances."""

@@ -123,12 +123,15 @@ class PowerSpec(Options):
     """What would this test detect? From a model, from pilot samples, or from a table."""
 
     model: ModelSpec | None = None
+    """The two distributions. Leave it out to use pilot samples or `plant`."""
     plant: PlantSpec | None = None
     """A change to plant in rows that are drawn from one table."""
     n1: Size | None = None
     """Rows of x. It may be left out with pilot samples, or when solving for the sample size."""
     n2: Size | None = None
+    """Rows of y. It goes with `n1`."""
     test: TestOptions = TestOptions()
+    """The options of the test whose power is wanted. Left out, the default test."""
     precision: Annotated[float, Field(ge=0.001, le=0.25, strict=True)] | None = None
     """Data sets are added until the 95% interval reaches no further than this from the power.
     Left out: 0.02, or 0.05 with `plant`."""
@@ -139,7 +142,9 @@ class PowerSpec(Options):
     max_rows: Annotated[int, Field(ge=4, le=MAX_ROWS, strict=True)] | None = None
     """The largest n1 + n2 that the solver tries. Left out, it follows from the test's cost."""
     curves: Annotated[list[CurveSpec], Field(max_length=3)] = Field(default=[])
+    """Also give the power over a range of sizes, effects, k or shares."""
     seed: Seed = 0
+    """Of the random draws. The same request always gives the same answer."""
 
     @property
     def wanted_precision(self) -> float:
@@ -248,9 +253,11 @@ class Grid(Options):
     n: Annotated[list[Total], Field(min_length=1, max_length=MAX_GRID_POINTS)] | None = None
     """Values of N = n1 + n2, split in the ratio n1 : n2."""
     dimension: Annotated[list[Dimension], Field(min_length=1, max_length=200)] | None = None
+    """Numbers of columns. Each theta must then have a single entry."""
     h: Numbers | None = None
     """With `b`, sets theta2 = theta1 + h N^-b in every coordinate, in place of the model's."""
     b: Annotated[list[Exponent], Field(min_length=1, max_length=MAX_GRID_POINTS)] | None = None
+    """The rate at which the difference shrinks with N. It goes with `h`."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -281,20 +288,26 @@ class SimulationSpec(Options):
     """The power of several tests, on the same draws, at each point of a grid."""
 
     model: ModelSpec
+    """The two distributions."""
     n1: Size
+    """Rows of x."""
     n2: Size
+    """Rows of y."""
     tests: Annotated[list[TestOptions], Field(min_length=1, max_length=20)] = Field(
         default=[TestOptions()]
     )
+    """The options of each test. Left out, the default test alone."""
     replications: Annotated[int, Field(ge=1, le=10**12, strict=True)] = 200
     """Data sets per grid point."""
     grid: Grid = Grid()
+    """What to vary. Left out, there is one point: the model as it is."""
     method: Literal["plain", "conditional"] = "plain"
     """`plain` tests each data set once. `conditional` averages over its labels, so that one data
     set is worth dozens to thousands of plain replications."""
     sizes: Literal["fixed", "poissonized"] = "fixed"
     """`poissonized` draws each data set's sizes from Poisson laws with means n1 and n2."""
     seed: Seed = 0
+    """Of the data and the relabellings. A test's own seed is not used."""
 
     @cached_property
     def points(self) -> list[GridPoint]:

@@ -16,6 +16,7 @@ from edgecount.statistics.kind import LOOKUP_SECONDS, StatisticKind, Workload
 
 class _StatisticOptions(Options):
     graph: GraphOptions = GraphOptions()
+    """Which rows count as neighbours."""
     metric: Metric = "euclidean"
     """`braycurtis` and `jaccard` are for counts, and take up to 10,000 rows."""
     scale: Scale = "standard"

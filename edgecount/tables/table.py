@@ -40,9 +40,13 @@ class ColumnDescription:
     """A column as it was understood."""
 
     name: str
+    """From the header, or else its position from 0."""
     type: ColumnType
+    """What its cells were read as."""
     missing: int
+    """How many of its cells are missing."""
     categories: int | None
+    """For a category, how many different labels it has."""
     problem: str | None = None
     """Why a test refuses this column, unless it is listed in `categorical` or `exclude`."""
 

@@ -14,7 +14,7 @@ class DatasetOptions(Options):
     """How a data set is kept."""
 
     name: Annotated[str, Field(max_length=200)] | None = None
-    """Any text by which to recognise the data set. It need not be unique."""
+    """What lists and reports call the data set. Left out, the name of its file."""
     ttl_seconds: Annotated[float, Field(ge=1)] | None = None
     """How long it is kept after its last use. Left out, the longest that the server allows."""
 
@@ -25,7 +25,7 @@ class DatasetSummary(Reply):
     id: str
     """Names the data set in tests and power requests."""
     name: str | None
-    """As it was given with the upload."""
+    """As it was given with the upload, or else the name of its file."""
     rows: int
     """How many rows of data it holds."""
     ttl_seconds: float

@@ -20,7 +20,7 @@ LABELS_MEANING = "Your own names and values, to find the job by. They do not aff
 LabelName = Annotated[str, Field(min_length=1, max_length=64, pattern="^[^=]+$")]
 Labels = Annotated[
     dict[LabelName, Annotated[str, Field(max_length=256)]],
-    Field(max_length=16, description=LABELS_MEANING),
+    Field(max_length=16),
 ]
 
 REPORT_URL_MEANING = (
@@ -34,7 +34,7 @@ Result = TypeVar("Result")
 class JobFields(Options):
     """What the request for any kind of job may hold beside its own fields."""
 
-    labels: Labels | None = None
+    labels: Annotated[Labels | None, Field(description=LABELS_MEANING)] = None
 
 
 class Reply(BaseModel):
@@ -43,6 +43,7 @@ class Reply(BaseModel):
 
 class JobError(Reply):
     code: ErrorCode
+    """A stable name for programs."""
     message: str
     """The cause and the remedy."""
 
@@ -51,12 +52,18 @@ class JobSummary(Reply):
     """A job without its result."""
 
     id: str
+    """Names the job in other routes."""
     kind: str  # The service lists the kinds that it has in the OpenAPI document.
+    """What the job computes, and so the type of its result."""
     status: JobStatus
+    """A job has ended unless it is `queued` or `running`."""
     labels: Annotated[dict[str, str], Field(description=LABELS_MEANING)]
+    sources: dict[str, str] = {}
+    """For each of `x`, `y` and `data` that is a stored data set, its name, or else its id."""
     verdict: str | None
     """That of the result, once a test has succeeded."""
     progress: Annotated[float, Field(ge=0, le=1)]
+    """The share of the work that is done."""
     seconds_left: float | None
     """An estimate, while the job runs and once it has made some progress."""
     retries: int
@@ -64,6 +71,7 @@ class JobSummary(Reply):
     error: JobError | None
     """Set when the job has failed."""
     created_at: datetime
+    """When the job was accepted."""
     expires_at: datetime
     """When the job is erased. The period starts again when the job ends."""
     report_url: Annotated[str | None, Field(description=REPORT_URL_MEANING)] = None

@@ -24,9 +24,11 @@ class SampleFields(Options):
     x: Sample | None = None
     """Rows of numbers, a flat list for one column, or records with named columns."""
     y: Sample | None = None
+    """The second sample, in the same forms as `x`."""
     x_dataset: DatasetId | None = None
     """The id of a stored data set, in place of `x`."""
     y_dataset: DatasetId | None = None
+    """The id of a stored data set, in place of `y`."""
     data: Sample | None = None
     """Both samples in one table, told apart by `group_column`."""
     dataset: DatasetId | None = None

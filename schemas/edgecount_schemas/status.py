@@ -9,8 +9,11 @@ class Problem(Reply):
     """A refusal, as RFC 9457 describes it."""
 
     type: str
+    """Always `about:blank`: the status tells the kinds of refusal apart."""
     title: str
+    """The name of the HTTP status."""
     status: int
+    """The HTTP status."""
     detail: str
     """The cause and the remedy."""
     request_id: str
@@ -19,11 +22,14 @@ class Problem(Reply):
 
 class Health(Reply):
     status: Literal["ok"]
+    """Always `ok`."""
 
 
 class Readiness(Reply):
     status: Literal["ready"]
+    """Always `ready`. A server that is not ready answers 503."""
     mode: Literal["embedded", "distributed"]
+    """`embedded` if the server runs its own workers, and `distributed` with Redis."""
     workers: int
     """Workers that are ready. With none, jobs are accepted and wait in the queue."""
     risks: list[str]

@@ -34,6 +34,21 @@ def test_the_committed_openapi_document_is_current():
     assert committed == create_app().openapi(), "run `make openapi`"
 
 
+def test_every_field_parameter_and_route_has_a_description():
+    def undescribed(node, place):
+        if isinstance(node, list):
+            node = dict(enumerate(node))
+        if not isinstance(node, dict):
+            return []
+        parts = {**node.get("properties", {}), **{p["name"]: p for p in node.get("parameters", ())}}
+        parts |= {"": node} if "operationId" in node else {}
+        bare = [f"{place}.{name}" for name, part in parts.items() if not part.get("description")]
+        return bare + [one for key in node for one in undescribed(node[key], f"{place}.{key}")]
+
+    assert undescribed({"properties": {"bare": {"type": "string"}}}, "") == [".bare"]
+    assert undescribed(create_app().openapi(), "") == []
+
+
 def test_every_example_in_the_openapi_document_runs(embedded):
     document, ran = embedded.client.get("/openapi.json").json(), []
     for path, operations in document["paths"].items():

@@ -46,16 +46,20 @@ class Truncation(Options):
     """The region to which both distributions are confined."""
 
     shape: Literal["box", "ball"]
+    """A cube whose sides follow the axes, or a ball."""
     radius: Positive
     """The ball's radius, or half the side of the box."""
     centre: Vector = Field(default=[0.0])
+    """One entry per coordinate; a single entry stands for all."""
 
 
 class MixtureComponent(Options):
     """A spherical normal."""
 
     mean: Vector
+    """One entry per coordinate; a single entry stands for all."""
     sd: Positive = 1.0
+    """The standard deviation of every coordinate."""
     weight: Positive = 1.0
     """Relative to the other components. Not used when theta holds the weights."""
 
@@ -64,7 +68,9 @@ class ModelSpec(Options):
     """x is drawn from the family at `theta1` and y at `theta2`."""
 
     family: FamilyName
+    """The kind of distribution that both samples are drawn from."""
     dimension: Dimension
+    """How many columns a row has."""
     theta1: Vector
     """One entry per coordinate (or per mixture weight); a single entry stands for all."""
     theta2: Vector | None = None

@@ -13,6 +13,7 @@ class PlantSpec(Options):
     """Add `amount` to a cell, multiply it by `amount`, empty it, write `value` in it, or drop its
     row if it holds `value`."""
     column: Annotated[str, Field(max_length=1000)]
+    """The column to change."""
     amount: Number | None = None
     """A shift is in the column's own units, and in days for a date."""
     value: Annotated[str, Field(max_length=1000)] | None = None

@@ -70,7 +70,9 @@ def prepare_submission(
     content, inputs, blob = _package(kind, request, tables, stored)
     inputs.plan = kind.plan(request)
     lane, chunks = kind.lane(request, samples), sum(inputs.plan or ())
-    return Submission(kind.name, content, lane, inputs, blob, chunks)
+    ids = kind.dataset_ids(request)
+    sources = {sample: dataset.name or ids[sample] for sample, dataset in stored.items()}
+    return Submission(kind.name, content, lane, inputs, blob, chunks, sources=sources)
 
 
 def _package(

@@ -54,6 +54,7 @@ async def create_dataset(request: Request, upload: Annotated[DatasetUpload, File
     keeping = DatasetOptions.parse(upload.model_dump(include=set(DatasetOptions.model_fields)))
     service.backend.datasets.check_lifetime(keeping)
     dataset_id, parts = new_id(), await _shared_parts(request)
+    keeping = keeping.model_copy(update={"name": keeping.name or _name_of(parts)})
     try:
         reply = await service.pool.run(store_upload, owner, dataset_id, parts, reading, keeping)
         await service.lookups.in_thread(service.backend.datasets.confirm, dataset_id)
@@ -66,6 +67,11 @@ async def create_dataset(request: Request, upload: Annotated[DatasetUpload, File
         service.backend.datasets.abandon(owner, dataset_id)
         raise
     return RawJson(reply, 201)
+
+
+def _name_of(parts: list[tuple[str, SharedFile]]) -> str | None:
+    more = f" and {len(parts) - 1:,} more" * (len(parts) > 1)
+    return parts[0][0][-150:] + more if parts[0][0] else None
 
 
 async def _shared_parts(request: Request) -> list[tuple[str, SharedFile]]:

@@ -82,7 +82,7 @@ async def get_job_csv(request: Request, id: Id) -> Response:
 async def get_job_plot(
     request: Request,
     id: Id,
-    format: ImageFormat = "svg",
+    format: Annotated[ImageFormat, Query(description="The kind of image.")] = "svg",
     download: Annotated[bool, Query(description="Send it as a file to save.")] = False,
 ) -> Response:
     """The power curves of a simulation or a prediction, with their intervals."""

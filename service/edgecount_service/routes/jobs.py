@@ -33,7 +33,7 @@ class EventStream(StreamingResponse):
 @router.get("/v1/jobs")
 async def list_jobs(
     request: Request,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    limit: Annotated[int, Query(ge=1, le=1000, description="The most to return.")] = 50,
     cursor: Annotated[
         float | None, Query(ge=0, allow_inf_nan=False, description="A page's `next_cursor`.")
     ] = None,

@@ -50,7 +50,7 @@ def _add_routes(kind: AnyKind, route: Route) -> None:
     @router.get(
         route.path + "/{id}",
         name=f"get_{kind.name}",
-        description=route.get_description,
+        description=route.get_description or f"A {kind.name} job, with its result once it has one.",
         tags=[tag],
         response_model=kind.reply,
     )

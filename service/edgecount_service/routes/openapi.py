@@ -42,4 +42,4 @@ def _name_kinds(schemas: dict[str, Any]) -> None:
     replies: list[type[BaseModel]] = [JobSummary, AnyJob, *(kind.reply for kind in KINDS.values())]
     for model in replies:
         if schema := schemas.get(model.__name__):
-            schema["properties"]["kind"] = {"type": "string", "enum": list(KINDS), "title": "Kind"}
+            schema["properties"]["kind"] |= {"enum": list(KINDS)}

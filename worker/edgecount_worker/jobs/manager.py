@@ -63,6 +63,7 @@ class Submission:
     blob: Sequence[Buffer] = field(default=())
     chunks: int = 0
     labels: Mapping[str, str] = field(default_factory=dict)
+    sources: Mapping[str, str] = field(default_factory=dict)
 
 
 class StoredJob(NamedTuple):
@@ -164,6 +165,7 @@ class JobManager:
             expires_at=now + self.settings.job_ttl_seconds,
             size=overhead_of(submission.labels),
             labels=dict(submission.labels),
+            sources=dict(submission.sources),
         )
 
     def _earlier(self, retry_record: str) -> StoredJob | None:

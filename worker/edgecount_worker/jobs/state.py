@@ -67,6 +67,8 @@ class Job(msgspec.Struct, kw_only=True):
     in_line_since: float | None = None
     """Its place among its owner's waiting jobs. None while it stands aside for a twin."""
     labels: dict[str, str] = {}
+    sources: dict[str, str] = {}
+    """The name of each sample that is a stored data set."""
     verdict: str | None = None
     progress: float = 0.0
     attempts: int = 0
@@ -154,6 +156,7 @@ class Job(msgspec.Struct, kw_only=True):
             kind=self.kind,
             status=self.status,
             labels=self.labels,
+            sources=self.sources,
             verdict=self.verdict,
             progress=self.progress,
             seconds_left=seconds_left,
