@@ -172,6 +172,8 @@ def test_spaces_within_cells_and_empty_cells_of_spaced_text(read):
     quoted = read('18.0   8\t"ford torino"\n15.0   6\t"amc rebel sst"\n')
     assert (cells(quoted, 1), cells(quoted, 2)) == ([8, 6], ["ford torino", "amc rebel sst"])
     assert cells(read("a b c\n1  3\n4 5 6\n", delimiter=" "), 1) == [None, 5]
+    sprayed = read("order  response\n2,4-D    cancer\n2,4-D no cancer\n2,4-D no cancer\n")
+    assert (cells(sprayed), cells(sprayed, 1)[:2]) == (["2,4-D"] * 3, ["cancer", "no cancer"])
     assert cells(read("title\nRocky 2\nAlien 3\n")) == ["Rocky 2", "Alien 3"]
 
 
@@ -179,7 +181,12 @@ def test_a_file_of_labels_loses_no_row(read):
     assert cells(read("red,a\nblue,a\nred,b\nred,a\n")) == ["red", "blue", "red", "red"]
     assert cells(read("colour,grade\nblue,a\nred,b\n")) == ["blue", "red"]
     assert len(read("4 Jan 2021\n5 Feb 2021\n")) == 2
-    for doubtful in ("red,a\nblue,b\nred,a\n", "ann,a\nbob,b\ncy,a\n", "red\nblue\nred\n"):
+    for doubtful in (
+        "red,a\nblue,b\nred,a\n",
+        "ann,a\nbob,b\ncy,a\n",
+        "red\nblue\nred\n",
+        "2C\n3C\nKD\n",
+    ):
         with pytest.raises(InvalidInput, match="option header"):
             read(doubtful)
         assert len(read(doubtful, header=False)) == 3

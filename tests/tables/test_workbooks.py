@@ -1,5 +1,7 @@
 """A cell of a workbook keeps its own value, whatever else is in its column."""
 
+from datetime import date, datetime, time, timedelta
+
 import pytest
 import xlsxwriter
 
@@ -34,3 +36,25 @@ def test_numbers_beside_text(column, others, expected, stray, read):
     table = read(workbook(column, **others, **stray))
     assert [one.name for one in table.columns] == ["n", "dose"]
     assert cells(table, 1) == expected
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize("from_1904", [False, True])
+@pytest.mark.parametrize(
+    ("cell", "shown", "kind", "seconds"),
+    [
+        (date(1970, 2, 1), "dd/mm/yyyy", "date", 31 * 86400),
+        (datetime(1970, 1, 2, 0, 30), "m/d/yy h:mm", "date", 86400 + 1800),
+        (time(1, 30), "hh:mm", "number", 5400),
+        (timedelta(hours=25), "[h]:mm:ss", "number", 90000),
+    ],
+)
+def test_numbers_shown_as_dates_and_times(cell, shown, kind, seconds, from_1904, streamed, read):
+    def write(file):
+        with xlsxwriter.Workbook(file, {"date_1904": from_1904}) as book:
+            sheet = book.add_worksheet()
+            sheet.write_column("A1", ["when", cell, cell], book.add_format({"num_format": shown}))
+            sheet.write("ZZ50000", "x" if streamed else None)
+
+    table = read(saved(write))
+    assert (table.columns[0].type, table.values.tolist()) == (kind, [[seconds]] * 2)

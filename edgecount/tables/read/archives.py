@@ -38,7 +38,10 @@ def unpacked(file: File, scratch: Path, allowance: Allowance, depth: int = 0) ->
         return
     if depth == _DEEPEST:
         raise InvalidInput("archives are nested too deeply; unpack the file first")
-    for name, stream in members or [(file.name, xopen(file.path, "rb", threads=0, format=kind))]:
+    threads = int(kind == "gz")  # For the others, xopen would start a program.
+    for name, stream in members or [
+        (file.name, xopen(file.path, "rb", None, threads, format=kind))
+    ]:
         with stream, scratch_file(scratch) as plain:
             while block := stream.read(_BLOCK):
                 allowance.take_extracted(len(block))

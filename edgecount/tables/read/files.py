@@ -17,11 +17,11 @@ from edgecount.tables.options import FileFormat, ReadOptions
 from edgecount.tables.parse.dialect import Dialect
 from edgecount.tables.raw import RawColumn
 from edgecount.tables.read.archives import first_bytes, unpacked
-from edgecount.tables.read.delimited import read_delimited
-from edgecount.tables.read.encoding import not_text, read_text
 from edgecount.tables.read.npy import plain_matrix, read_npy
 from edgecount.tables.read.part import Part, join_parts
 from edgecount.tables.read.sources import File, Source, find_files
+from edgecount.tables.read.text.delimited import read_delimited
+from edgecount.tables.read.text.encoding import not_text, read_text
 from edgecount.tables.table import Table, quoted
 
 _SIGNATURES: dict[bytes, FileFormat] = {
@@ -100,7 +100,7 @@ def _read_part(
         return read_npy(path, allowance)
     text = read_text(path, options.encoding)
     if kind in ("json", "jsonl") or (not kind and _JSON.match(text.head())):
-        from edgecount.tables.read.records import read_json
+        from edgecount.tables.read.text.records import read_json
 
         return read_json(text, allowance)
     if not kind and text.head().lstrip().lower().startswith((b"<?xml", b"<!doctype", b"<html")):

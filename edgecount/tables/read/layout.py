@@ -18,8 +18,8 @@ _SUMMARY = r"(?i)^\s*((grand |sub)?totals?|sum|summe|mean|average|gesamt)\s*:?\s
 HEAD_ROWS = 200
 _FOOTER_ROWS = 10
 _UNSURE_OF_HEADER = (
-    "the file holds only labels, and some of the first row occur again below, so it may be names "
-    "or data; set the option header to true or false"
+    "the file holds only labels, and the first row resembles those below, so it may be names or "
+    "data; set the option header to true or false"
 )
 
 
@@ -60,7 +60,10 @@ def find_layout(rows: list[list[str]], options: ReadOptions) -> TableLayout:
     notes = [f"Skipped {above} line(s) above the table."] if above else []
     sure = options.header is not None or bool(numeric) or not header
     if not sure:
-        notes.append("The file holds only labels, and its first row was taken for their names.")
+        notes.append(
+            "The file holds only labels, and its first row was taken for their names. If it is "
+            "data, set the option header to false."
+        )
     if not header:
         notes.append("The first row is data, so the columns are named 0, 1 and so on.")
     elif top + 1 < len(rows) and _holds_units(rows[top + 1], numeric):
@@ -123,11 +126,14 @@ def _heads_labels(row: list[str], below: list[list[str]]) -> bool:
     recurs = [_recurs(row, j, others) for j, cell in enumerate(row) if cell.lower() not in MISSING]
     if any(recurs) and not all(recurs):
         raise InvalidInput(_UNSURE_OF_HEADER)
-    shapes = [{_shape(other[j]) for other in others if other[j:]} for j in range(len(row))]
-    dated = any(
-        _shape(c).count("0") > 1 and _shape(c) in s for c, s in zip(row, shapes, strict=True)
-    )
-    return not (any(recurs) or dated)
+    # The runs of digits in each cell that is built like one below it: a date, or a code such as A1.
+    runs = [
+        _shape(cell).count("0") * any(_shape(one[j]) == _shape(cell) for one in others if one[j:])
+        for j, cell in enumerate(row)
+    ]
+    if set(runs) == {1} and not any(recurs):
+        raise InvalidInput(_UNSURE_OF_HEADER)
+    return not any(recurs) and max(runs) < 2
 
 
 def _recurs(row: list[str], j: int, below: list[list[str]]) -> bool:

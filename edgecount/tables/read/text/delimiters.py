@@ -62,7 +62,7 @@ def _is_content(delimiter: str, lines: list[str]) -> bool:
     absent_above = delimiter not in lines[0]
     if delimiter == "\t":
         return aligned
-    if absent_above and (aligned or _has_regular_words(lines)):
+    if absent_above and (aligned or _has_regular_words(lines) or _is_padded(lines)):
         return True
     marked = (word for line in lines for word in line.split() if "," in word)
     several = len(re.findall(r"\d,\d+(?:\s|$)", lines[0])) > 1
@@ -73,6 +73,12 @@ def _is_content(delimiter: str, lines: list[str]) -> bool:
 def _has_regular_words(lines: list[str]) -> bool:
     counts = {len(words(line)) for line in lines}
     return len(lines) > 4 and len(counts) == 1 and counts != {1}
+
+
+def _is_padded(lines: list[str]) -> bool:
+    """As a printed table is: every line, the names too, ends in the same place."""
+    even = len({len(line.rstrip()) for line in lines}) == 1
+    return even and (lines[0].startswith(" ") or "  " in lines[0].rstrip())
 
 
 def _is_spaced(lines: list[str]) -> bool:
@@ -87,8 +93,7 @@ def _is_spaced(lines: list[str]) -> bool:
         return False
     if 2 * sum(bool(re.search(_WIDE_GAP, line)) or line[0] == '"' for line in lower) > len(rows):
         return True
-    padded = len({len(line.rstrip()) for line in lines}) == 1 and lines[0].startswith(" ")
-    if padded or _has_regular_words(lines):
+    if _is_padded(lines) or _has_regular_words(lines):
         return True
     fractions = min(sum(bool(_FRACTION.fullmatch(word)) for word in row) for row in rows)
     if fractions < 2 and len(lines[0].split()) == 1:

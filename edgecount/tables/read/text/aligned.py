@@ -6,9 +6,9 @@ from itertools import groupby, pairwise
 
 import polars as pl
 
-from edgecount.tables.read.delimiters import content_lines, split, words
-from edgecount.tables.read.encoding import Text
 from edgecount.tables.read.layout import is_figure
+from edgecount.tables.read.text.delimiters import content_lines, split, words
+from edgecount.tables.read.text.encoding import Text
 
 Span = tuple[int, int]
 

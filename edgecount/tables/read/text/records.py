@@ -1,7 +1,6 @@
 """JSON Lines, and JSON that holds records, rows or columns."""
 
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -16,13 +15,13 @@ from edgecount.base.errors import InvalidInput
 from edgecount.tables.arrow import from_arrow_table
 from edgecount.tables.frames import frame_columns
 from edgecount.tables.limits import Allowance, Spread
-from edgecount.tables.read.encoding import Text
 from edgecount.tables.read.layout import HEAD_ROWS
 from edgecount.tables.read.part import Part
+from edgecount.tables.read.text.encoding import Text
 from edgecount.tables.table import name_key
 
 _MANY_RECORDS = 2000
-_BLOCK = 1 << 23
+_BLOCK = 1 << 21
 _SHAPES = (
     "the JSON is not a table; write a list of records, one record a line, a list of rows, or an "
     "object with a list for each column"
@@ -30,8 +29,10 @@ _SHAPES = (
 
 
 def read_json(text: Text, allowance: Allowance) -> Part:
-    allowance.take_values(3 * (text.count("{") + text.count("[")))  # each may be a Python object
-    if (table := _regular_records(text, allowance)) is not None:
+    objects, lists = text.count(b"{[")
+    allowance.take_values(3 * (objects + lists))  # each may be a Python object
+    # Each record gets a cell for every key, however short it is.
+    if (table := _regular_records(text, allowance.most_cells // max(objects, 1))) is not None:
         allowance.take_cells(table.num_rows, table.num_columns)
         return Part(list(from_arrow_table(table, Spread("the file"))), text.notes, keyed=True)
     with text.lines() as file:
@@ -63,27 +64,27 @@ def _lines(text: Text) -> Iterator[Any]:
                 yield _parsed(line.rstrip(), number)
 
 
-def _regular_records(text: Text, allowance: Allowance) -> Any:
+def _regular_records(text: Text, most_keys: int) -> Any:
     """A quick way for many records whose keys and types are all among those of the first ones."""
     with suppress(ValueError, TypeError, OverflowError, msgspec.DecodeError, pa.ArrowException):
         if re.match(rb"\s*\[\s*\{", text.head()):
-            flat = b"".join(text.blocks()).removeprefix(BOM_UTF8).replace(b"\n", b"")
-            records = msgspec.json.decode(flat.replace(b"\r", b""), type=list[msgspec.Raw])
-            text = Text(b"\n".join(records))
+            flat = text.head(-1).replace(b"\n", b"").replace(b"\r", b"")
+            text = Text(b"\n".join(msgspec.json.decode(flat, type=list[msgspec.Raw])))
         with text.open() as file:
             lines = sum(1 for _ in islice(file, _MANY_RECORDS))
         head = list(islice(_lines(text), HEAD_ROWS)) if lines == _MANY_RECORDS else []
         if not head or not all(isinstance(record, dict) for record in head):
             return None
         keys = set().union(*head)
-        if len(set(map(name_key, keys))) < len(keys) or len(keys) > 2 * min(map(len, head)):
+        if len(keys) > min(len(set(map(name_key, keys))), 2 * min(map(len, head)), most_keys):
             return None
         schema = pa.schema(_widened(field, head) for field in pa.array(head).type)
         strict = pa.json.ParseOptions(schema, unexpected_field_behavior="error")
-        # Each record gets a cell for every key, however short it is.
-        if len(keys) * text.count("{") > allowance.most_cells:
-            return None
-        with text.open() as file:
+        source = text.source
+        opened = (
+            pa.BufferReader(source) if isinstance(source, bytes) else pa.memory_map(str(source))
+        )
+        with opened as file:
             return pa.json.read_json(file, pa.json.ReadOptions(block_size=_BLOCK), strict)
     return None
 

@@ -3,7 +3,6 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -33,16 +32,17 @@ class Text:
     def lines(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(self.open(), "utf-8-sig", newline="")
 
-    def blocks(self) -> Iterator[bytes]:
+    def count(self, characters: bytes) -> list[int]:
+        """Of each, in one pass."""
+        totals = np.zeros(len(characters), np.int64)
         with self.open() as file:
-            yield from iter(lambda: file.read(_BLOCK), b"")
+            while len(block := np.frombuffer(file.read(_BLOCK), np.uint8)):
+                totals += [np.count_nonzero(block == character) for character in characters]
+        return list(totals.tolist())
 
-    def count(self, character: str) -> int:
-        blocks = (np.frombuffer(block, np.uint8) for block in self.blocks())
-        return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
-
-    def head(self) -> bytes:
-        return next(self.blocks(), b"").removeprefix(codecs.BOM_UTF8)
+    def head(self, size: int = _BLOCK) -> bytes:
+        with self.open() as file:
+            return file.read(size).removeprefix(codecs.BOM_UTF8)
 
 
 def not_text(encoding: str = "UTF-8") -> InvalidInput:

@@ -15,11 +15,11 @@ from edgecount.tables.options import ReadOptions
 from edgecount.tables.parse.labels import MISSING
 from edgecount.tables.parse.numerals import Mark, decimal_mark
 from edgecount.tables.raw import RawColumn
-from edgecount.tables.read.aligned import is_aligned, with_tabs
-from edgecount.tables.read.delimiters import find_delimiter, split
-from edgecount.tables.read.encoding import Text
 from edgecount.tables.read.layout import HEAD_ROWS, find_layout, trim
 from edgecount.tables.read.part import Part
+from edgecount.tables.read.text.aligned import is_aligned, with_tabs
+from edgecount.tables.read.text.delimiters import find_delimiter, split
+from edgecount.tables.read.text.encoding import Text
 from edgecount.tables.table import MAX_COLUMNS, MAX_TEXT, check_size, name_key
 
 _HEAD_CHARACTERS = 1 << 18
@@ -50,7 +50,7 @@ def _read(text: Text, options: ReadOptions, allowance: Allowance) -> Part:
     check_size("the file", len(rows), max(map(len, rows)))
     layout = find_layout(rows, options)
     body, width = rows[layout.start :], len(layout.names)
-    allowance.take_cells(max(text.count("\n") - 1, 0), width)
+    allowance.take_cells(max(text.count(b"\n")[0] - 1, 0), width)
     mark = options.decimal or decimal_mark(islice((cell for row in body for cell in row), 20_000))
     unsure = mark is None and delimiter == ";"
     numeric = {} if unsure else _plain_numbers(body, layout.names, mark or ".", options)

@@ -1,0 +1,1 @@
+"""Files of text: their encoding, delimited and aligned tables, and JSON."""
