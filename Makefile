@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # uv installs the same pinned versions as pip, only faster.
-UV := uv pip install --compile-bytecode --python $(BIN)/python
+UV := uv pip install --python $(BIN)/python
 PIP := $(if $(shell command -v uv),$(UV),$(BIN)/python -m pip install)
 
 .PHONY: install serve test test-checked test-lowest lint bench openapi constraints
@@ -51,7 +51,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --constraint constraints.txt --editable .
+	UV_COMPILE_BYTECODE=1 $(PIP) --constraint constraints.txt --editable .
 	touch $@
 
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python

@@ -7,7 +7,6 @@ with the exact kernel. So the index holds just the cells' centres, and the threa
 import math
 from dataclasses import dataclass, replace
 
-import hnswlib
 import numpy as np
 
 from edgecount.base.arrays import Floats, Indices, Longs, read_only
@@ -141,6 +140,8 @@ def _k_means(points: Floats, count: int, work: Work) -> Floats:
 
 def _route(centres: Floats, merged: Merged, frame: _Frame, work: Work) -> Indices:
     """The cell of each node. The index is built on one thread; its queries repeat on any."""
+    import hnswlib
+
     router = hnswlib.Index("l2", centres.shape[1])
     router.init_index(len(centres), M=48, ef_construction=128, random_seed=0)
     router.add_items(centres, num_threads=1)
