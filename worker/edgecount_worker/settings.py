@@ -85,6 +85,7 @@ class Settings(BaseSettings):
     job_ttl_seconds: PositiveFloat = DAY
     dataset_ttl_seconds: PositiveFloat = 30 * DAY
     cache_ttl_seconds: PositiveFloat = DAY
+    piece_seconds: PositiveFloat = 0.5
     lease_seconds: PositiveFloat = 10
     drain_seconds: float = Field(default=20, ge=0)
 

@@ -8,6 +8,7 @@ import msgspec
 
 from edgecount_worker.brokers.base import Lane
 from edgecount_worker.jobs.indexes import MAX_OWNERS, chunks_of, line_index, record_of, turns_index
+from edgecount_worker.jobs.loops import Loop
 from edgecount_worker.jobs.manager import StoredInputs, overhead_of
 from edgecount_worker.jobs.repository import JobRepository
 from edgecount_worker.jobs.state import Claim, Failure, Job
@@ -32,27 +33,31 @@ class Leases:
         waiting = self.store.totals([line_index(lane, owner) for owner in owners])
         return (owner for owner, count in zip(owners, waiting, strict=True) if count)
 
-    def claim_next(self, lane: Lane, owner: str) -> Job | None:
-        """Take a piece of the first job in the owner's line that has one."""
-        line, tried = line_index(lane, owner), None
-        while first := self.store.members(line, limit=1):
-            if first == tried:
-                self.repository.mend_indexes(first[0], line)
-            if job := self.claim(first[0], lane):
+    def claim_next(self, lane: Lane, owner: str, worker: str = "") -> Job | None:
+        """Take a piece of the first job in the owner's line that has one for this worker."""
+        line, tried, passed = line_index(lane, owner), None, set[str]()
+        while ahead := [
+            one for one in self.store.members(line, limit=len(passed) + 1) if one not in passed
+        ]:
+            if job := self.claim(first := ahead[0], lane, worker):
                 return job
+            if first == tried:
+                passed.add(first)
+                if not ((job := self.repository.read(first)) and job.seats):
+                    self.repository.mend_indexes(first, line)
             tried = first
         return None
 
-    def claim(self, job_id: str, lane: Lane | None = None) -> Job | None:
+    def claim(self, job_id: str, lane: Lane | None = None, worker: str = "") -> Job | None:
         """Take the job's next piece, if it has one. The lease is that of `job.attempts`."""
 
         def take(job: Job, batch: Batch) -> bool:
-            if not job.waiting or lane not in (None, job.lane):
+            if not job.is_open_to(worker) or lane not in (None, job.lane):
                 return False
             if not job.attempts and self.repository.twins(job)[:1] not in ([], [job.id]):
                 job.in_line_since = None  # It will reuse its twin's result.
                 return True
-            job.claim(self.store.now(), self.seconds)
+            job.claim(self.store.now(), self.seconds, worker)
             batch.index.append(Entry(turns_index(job.lane), job.owner, None))
             return True
 
@@ -73,6 +78,25 @@ class Leases:
             return True
 
         return self.repository.change(claim.job_id, keep) is not None
+
+    def take_piece(
+        self, claim: Claim, name: str, cut: Loop, done: int | None, workers: int
+    ) -> Job | None:
+        """The job, whose loop of this name shows the claim's next piece if there is one."""
+        return self._changed(
+            claim, lambda job, _: job.take_piece(claim.attempt, name, cut, done, workers)
+        )
+
+    def keep_alone(self, claim: Claim) -> bool:
+        return self._holding(claim, lambda job, _: job.keep_alone(claim.attempt))
+
+    def leave(self, claim: Claim) -> bool:
+        """False for the last of a team."""
+
+        def leave(job: Job, _: Batch) -> bool:
+            return claim.attempt in job.leases and job.leave(claim.attempt)
+
+        return self.repository.change(claim.job_id, leave) is not None
 
     def adopt_plan(self, claim: Claim, inputs: StoredInputs, chunks: int | None) -> bool:
         """Store a plan for a job that has none. Given a number of chunks, the job starts over."""
@@ -104,7 +128,7 @@ class Leases:
         return self._holding(claim, keep)
 
     def fail(self, claim: Claim, failure: Failure) -> bool:
-        return self._holding(claim, lambda job, _: job.end("failed", failure))
+        return self._holding(claim, lambda job, _: job.fail(claim.attempt, failure))
 
     def release(self, claim: Claim, *, lost: bool) -> bool:
         return self._holding(claim, lambda job, _: job.release(claim.attempt, lost=lost))
@@ -124,10 +148,13 @@ class Leases:
             self.repository.mend_indexes(job_id)
 
     def _holding(self, claim: Claim, change: Callable[[Job, Batch], None]) -> bool:
+        return self._changed(claim, change) is not None
+
+    def _changed(self, claim: Claim, change: Callable[[Job, Batch], None]) -> Job | None:
         def if_held(job: Job, batch: Batch) -> bool:
             if claim.attempt not in job.leases:
                 return False
             change(job, batch)
             return True
 
-        return self.repository.change(claim.job_id, if_held) is not None
+        return self.repository.change(claim.job_id, if_held)

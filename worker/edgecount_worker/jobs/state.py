@@ -2,6 +2,7 @@
 
 A job is `chunks` independent pieces (if its kind is chunked), then a final piece that gives
 the result. A worker holds a piece under a lease, which it must keep renewing.
+Several workers may hold the final piece at once, as a team that shares out its long loops.
 """
 
 from datetime import UTC, datetime
@@ -10,6 +11,7 @@ import msgspec
 
 from edgecount_schemas.jobs import ErrorCode, JobError, JobStatus, JobSummary
 from edgecount_worker.brokers.base import Lane
+from edgecount_worker.jobs.loops import Loop
 
 MAX_ATTEMPTS = 3
 PROGRESS_FOR_ESTIMATE = 0.002
@@ -44,6 +46,7 @@ class Lease(msgspec.Struct):
     losses: int
     """Workers that were lost on this piece before."""
     progress: float = 0.0
+    worker: str = ""
 
 
 class Job(msgspec.Struct, kw_only=True):
@@ -79,6 +82,12 @@ class Job(msgspec.Struct, kw_only=True):
     """By attempt."""
     returned: dict[int, int] = {}
     """Pieces to run again, with their losses so far."""
+    loops: dict[str, Loop] = {}
+    """Those that the team has reached, by a hash of their input."""
+    seats: int = 0
+    """How many workers the team has work for."""
+    recruits: bool = True
+    """False once a member has failed, since the next to join could fail in the same way."""
 
     @property
     def ended(self) -> bool:
@@ -86,7 +95,20 @@ class Job(msgspec.Struct, kw_only=True):
 
     @property
     def waiting(self) -> bool:
-        """Whether a worker could claim a piece now."""
+        """Whether a worker could claim a piece now, or join the team."""
+        return self._has_piece or 0 < len(self.leases) < self.seats
+
+    def is_open_to(self, worker: str) -> bool:
+        """A worker takes one seat, so that it holds one copy of the data for all its threads."""
+        seated = any(lease.worker == worker for lease in self.leases.values())
+        return self._has_piece or (self.waiting and not seated)
+
+    @property
+    def _in_company(self) -> bool:
+        return not self.chunks and len(self.leases) > 1
+
+    @property
+    def _has_piece(self) -> bool:
         final_is_due = self.next_piece == self.finished_chunks == self.chunks
         fresh = self.next_piece < self.chunks or final_is_due
         return not self.ended and (fresh or bool(self.returned))
@@ -94,16 +116,19 @@ class Job(msgspec.Struct, kw_only=True):
     def expired(self, now: float) -> bool:
         return self.ended and self.expires_at <= now
 
-    def claim(self, now: float, lease_seconds: float) -> None:
-        if self.returned:
+    def claim(self, now: float, lease_seconds: float, worker: str = "") -> None:
+        joins = not self._has_piece
+        if joins:
+            piece, losses = self.chunks, max(lease.losses for lease in self.leases.values())
+        elif self.returned:
             piece, losses = self.returned.popitem()
         else:
             piece, losses = self.next_piece, 0
             self.next_piece += 1
         self.attempts += 1
-        self.leases[self.attempts] = Lease(piece, now + lease_seconds, losses)
+        self.leases[self.attempts] = Lease(piece, now + lease_seconds, losses, worker=worker)
         self.status, self.offered_at, self.in_line_since = "running", None, now
-        if self.started_at is None or not self.chunks:
+        if self.started_at is None or not (self.chunks or joins):
             self.started_at = now
 
     def renew(self, attempt: int, progress: float, until: float) -> None:
@@ -117,8 +142,40 @@ class Job(msgspec.Struct, kw_only=True):
         self._advance()
         return piece
 
+    def take_piece(
+        self, attempt: int, name: str, cut: Loop, done: int | None, workers: int
+    ) -> None:
+        """Go on to the next piece of a loop, and ask for the workers that could take the rest."""
+        loop = self.loops.setdefault(name, Loop(cut.items, cut.size))
+        loop.move_on(attempt, done, self.leases)
+        if not self.waiting:
+            self.offered_at = self.in_line_since = None
+        self.recruits &= self.retries < MAX_ATTEMPTS * max(workers, 1)
+        wanted = len(self.leases) + len(loop.free(self.leases))
+        self.seats = min(wanted, workers) if self.recruits else 0
+
+    def keep_alone(self, attempt: int) -> None:
+        self.leases, self.seats = {attempt: self.leases[attempt]}, 0
+
+    def leave(self, attempt: int) -> bool:
+        """Leave the job to the rest of its team, if any. The seat goes to the back of the line."""
+        if leaves := self._in_company:
+            del self.leases[attempt]
+            self.offered_at = self.in_line_since = None
+        return leaves
+
+    def fail(self, attempt: int, failure: Failure) -> None:
+        """The rest of a team go on: they may have more memory, or rows that are deleted since."""
+        if failure.code != "time_limit" and self.leave(attempt):
+            self.seats, self.recruits = 0, False
+        else:
+            self.end("failed", failure)
+
     def release(self, attempt: int, *, lost: bool) -> None:
         """Hand a piece back. A worker that shuts down in good order is not counted as lost."""
+        if self.leave(attempt):
+            self.retries += lost
+            return
         lease = self.leases.pop(attempt)
         if lease.losses + lost >= MAX_ATTEMPTS:
             self.end("failed", WORKER_LOST)
@@ -139,11 +196,13 @@ class Job(msgspec.Struct, kw_only=True):
 
     def end(self, status: JobStatus, failure: Failure | None = None) -> None:
         self.status, self.failure, self.leases, self.returned = status, failure, {}, {}
+        self.loops, self.seats = {}, 0
         if status == "succeeded":
             self.progress = 1.0
 
     def _advance(self) -> None:
-        done = self.finished_chunks + sum(lease.progress for lease in self.leases.values())
+        running = [lease.progress for lease in self.leases.values()]
+        done = self.finished_chunks + sum(running) if self.chunks else max(running, default=0)
         self.progress = max(self.progress, min(done / max(self.chunks, 1), 0.999))
 
     def summary(self, now: float) -> JobSummary:

@@ -96,6 +96,8 @@ class JobKind(Generic[Request, Result]):
     """Refuses what the request's model cannot see. It is given the bytes that a job may use."""
     estimate_seconds: Callable[[Request, SubmittedSamples], float] | None = None
     """On one core. A job without an estimate takes the long lane."""
+    runs_as_team: bool = False
+    """Whether idle workers join a long job, to share its loops. See `edgecount.team`."""
     mark_cached: Callable[[Result], Result] | None = None
     """The result as later callers get it from the cache, if it says so itself."""
     upgrade: Callable[[bytes], bytes] | None = None

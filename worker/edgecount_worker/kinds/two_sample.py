@@ -83,6 +83,7 @@ KIND = JobKind(
     code=_run,
     check_limits=_check_limits,
     estimate_seconds=_estimate_seconds,
+    runs_as_team=True,
     mark_cached=_mark_cached,
     upgrade=upgrade_test_result,
     verdict_member="verdict",

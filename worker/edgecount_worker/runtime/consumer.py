@@ -17,14 +17,17 @@ import psutil
 from threadpoolctl import ThreadpoolController
 
 from edgecount.base.errors import Cancelled
+from edgecount.team import member_of
 from edgecount.work import Work
 from edgecount_worker.backend import Backend
 from edgecount_worker.brokers.base import Lane
 from edgecount_worker.errors import StoreFull, StoreUnavailable
-from edgecount_worker.jobs.indexes import open_index, turns_index
+from edgecount_worker.jobs.indexes import line_index, open_index, turns_index
 from edgecount_worker.jobs.state import Job
+from edgecount_worker.kinds import KINDS
 from edgecount_worker.runtime.runner import RETRY_SECONDS, PieceRunner
 from edgecount_worker.runtime.shared_status import SharedStatus
+from edgecount_worker.runtime.team import TeamMember
 from edgecount_worker.runtime.workers import WORKERS
 
 log = logging.getLogger(__name__)
@@ -33,6 +36,8 @@ LONG_LANE_NICENESS = 4
 BUSY_OWNER_NICENESS = 8
 """Added while a piece gives way to those of other keys."""
 PASS_ON_SECONDS = 0.05
+NEGLECT_SECONDS = 1.0
+"""A job that has been in line for this long has found no idle consumer."""
 RETAINED_BYTES = 512 << 20
 """A process that has grown by this much between jobs makes way for a fresh one."""
 
@@ -45,8 +50,14 @@ def _lower_priority() -> None:
 
 class Consumer:
     def __init__(
-        self, backend: Backend, lane: Lane, statuses: Sequence[SharedStatus], index: int
+        self,
+        backend: Backend,
+        worker: str,
+        lane: Lane,
+        statuses: Sequence[SharedStatus],
+        index: int,
     ) -> None:
+        self._worker = worker
         self._backend = backend
         self._lane = lane
         self._statuses = statuses
@@ -91,7 +102,8 @@ class Consumer:
     def _claim_in_turn(self) -> Job | None:
         leases = self._backend.leases
         for owner in leases.owners_in_turn(self._lane):
-            if job := self._within_share(owner, partial(leases.claim_next, self._lane, owner)):
+            claim = partial(leases.claim_next, self._lane, owner, self._worker)
+            if job := self._within_share(owner, claim):
                 return job
         return None
 
@@ -103,11 +115,11 @@ class Consumer:
         if named.in_line_since is not None:
             self._pass_on(job_id)
             return None
-        claim = partial(self._backend.leases.claim, job_id, self._lane)
+        claim = partial(self._backend.leases.claim, job_id, self._lane, self._worker)
         return self._within_share(named.owner, claim)
 
     def _pass_on(self, job_id: str) -> None:
-        """Its owner has a full share of this machine, but another machine may be idle."""
+        """This machine has its share of the owner or of the job, but another may be idle."""
         broker, now = self._backend.broker, time.monotonic()
         if now > self._passed_on_at + PASS_ON_SECONDS and not broker.backlog(self._lane):
             self._passed_on_at = now
@@ -120,8 +132,7 @@ class Consumer:
         try:
             for _ in range(2):
                 self._status.owner = name
-                share = max(sum(status.ready for status in self._statuses) - 1, 1)
-                holders = [status for status in self._statuses if status.owner == name]
+                share, holders = self._share(), self._holders(owner)
                 if len(holders) <= share:
                     job = claim()
                     break
@@ -134,6 +145,12 @@ class Consumer:
                 self._status.owner = b""
         return job
 
+    def _share(self) -> int:
+        return max(sum(status.ready for status in self._statuses) - 1, 1)
+
+    def _holders(self, owner: str) -> list[SharedStatus]:
+        return [status for status in self._statuses if status.owner == owner.encode()]
+
     def _run(self, job: Job) -> None:
         status = self._status
         status.job_id, status.attempt = job.id.encode(), job.attempts
@@ -144,17 +161,39 @@ class Consumer:
         log.debug("piece started", extra={"job_id": job.id, "attempt": job.attempts})
         try:
             self._blas.limit(limits=threads)
-            runner = PieceRunner(self._backend, job, Work(threads, self._report))
+            work = Work(threads, self._report)
             if self._gives_way(job):
                 with ThreadPoolExecutor(1, initializer=_lower_priority) as thread:
-                    thread.submit(runner.run).result()
+                    thread.submit(self._run_piece, job, work).result()
             else:
-                runner.run()
+                self._run_piece(job, work)
         finally:
             status.turn, status.owner = 0, b""
         grown = self._process.memory_info().rss - self._idle_bytes
         if status.draining or grown > RETAINED_BYTES:
             os._exit(0)
+
+    def _run_piece(self, job: Job, work: Work) -> None:
+        kind, team = KINDS.get(job.kind), None
+        if self._lane == "long" and kind and kind.runs_as_team:
+            team = TeamMember(self._backend, job, partial(self._keeps_one_waiting, job))
+        with member_of(team):
+            PieceRunner(self._backend, job, work).run()
+        if team:
+            team.clear_up()
+
+    def _keeps_one_waiting(self, job: Job) -> bool:
+        """Whether a job that has no worker at all could have this consumer."""
+        backend = self._backend
+        for owner in backend.leases.owners_in_turn(self._lane):
+            if owner == job.owner or len(self._holders(owner)) < self._share():
+                line, since = line_index(self._lane, owner), backend.store.now() - NEGLECT_SECONDS
+                waiting = map(
+                    backend.repository.read, backend.store.members(line, below=since, limit=4)
+                )
+                if any(one and not one.leases for one in waiting):
+                    return True
+        return False
 
     def _gives_way(self, job: Job) -> bool:
         """Whether its owner has more unfinished jobs in a lane that several keys use."""

@@ -35,6 +35,15 @@ BUG = Failure(
 )
 
 
+def patiently(call: Callable[..., Outcome], *arguments: object) -> Outcome:
+    """Outlast an outage of the store, so that finished work is not thrown away."""
+    while True:
+        try:
+            return call(*arguments)
+        except (StoreUnavailable, StoreFull):
+            time.sleep(RETRY_SECONDS)
+
+
 @dataclass
 class _GraphCache:
     """Counts hits, outlasts an outage, and keeps large writes for after the caller's answer."""
@@ -80,7 +89,7 @@ class PieceRunner:
     def run(self) -> None:
         with suppress(Cancelled):
             if failure := self._attempt():
-                self._patiently(self.backend.leases.fail, self.claim, failure)
+                patiently(self.backend.leases.fail, self.claim, failure)
 
     def _attempt(self) -> Failure | None:
         try:
@@ -98,23 +107,23 @@ class PieceRunner:
 
     def _run_piece(self) -> None:
         leases, piece = self.backend.leases, self.job.leases[self.claim.attempt].piece
-        if known := self._patiently(self.cache.get, self.job.content):
+        if known := patiently(self.cache.get, self.job.content):
             self._keep(known, ["result-hit"])
             return
-        inputs = self._patiently(self.backend.jobs.inputs, self.job.id)
+        inputs = patiently(self.backend.jobs.inputs, self.job.id)
         if inputs is None:
             raise Cancelled
         code, options, graphs = self.kind.code, bytes(inputs.options), _GraphCache(self.cache)
         if not isinstance(code, Chunked):
-            samples = self._patiently(self._samples, inputs)
+            samples = patiently(self._samples, inputs)
             arguments = JobArguments(msgspec.json.decode(options), samples, self.work, graphs)
             self._succeed(code(arguments), graphs)
         elif piece < self.job.chunks:
             plan = inputs.plan or self._recovered_plan(code, inputs)
             chunk = code.run_chunk(options, plan, piece, self.work)
-            self._patiently(leases.finish_chunk, self.claim, piece, encode_result(chunk))
+            patiently(leases.finish_chunk, self.claim, piece, encode_result(chunk))
         else:
-            chunks = self._patiently(self.backend.jobs.finished_chunks, self.job)
+            chunks = patiently(self.backend.jobs.finished_chunks, self.job)
             if len(chunks) < self.job.chunks:  # A failover has undone some, and this claim.
                 raise Cancelled
             self._succeed(
@@ -124,13 +133,13 @@ class PieceRunner:
     def _recovered_plan(self, code: Chunked[Any, Any], inputs: StoredInputs) -> list[int]:
         """If the finished chunks fit no plan of today's, the job starts over, with equal seeds."""
         jobs = self.backend.jobs
-        stored = self._patiently(jobs.finished_chunks, self.job)
+        stored = patiently(jobs.finished_chunks, self.job)
         finished = {piece: msgspec.json.decode(chunk) for piece, chunk in stored.items()}
         inputs.plan, fits = code.recover_plan(bytes(inputs.options), self.job.chunks, finished)
         chunks = None if fits else sum(inputs.plan)
-        self._patiently(self.backend.leases.adopt_plan, self.claim, inputs, chunks)
-        job = self._patiently(self.backend.repository.read, self.job.id)
-        adopted = self._patiently(jobs.inputs, self.job.id)
+        patiently(self.backend.leases.adopt_plan, self.claim, inputs, chunks)
+        job = patiently(self.backend.repository.read, self.job.id)
+        adopted = patiently(jobs.inputs, self.job.id)
         if not (job and self.claim.attempt in job.leases and adopted and adopted.plan):
             raise Cancelled
         return adopted.plan
@@ -158,18 +167,10 @@ class PieceRunner:
             self.cache.promise(key)
         counts = [*graphs.counts, "result-miss"]
         if not self._keep(fresh, counts):
-            self._patiently(self.cache.drop, self.job.content)
+            patiently(self.cache.drop, self.job.content)
         for key, value in graphs.deferred.items():
             self.cache.put(key, value)
 
     def _keep(self, result: bytes, counts: list[str]) -> bool:
         verdict = self.kind.verdict_of(result)
-        return self._patiently(self.backend.leases.succeed, self.claim, result, counts, verdict)
-
-    def _patiently(self, call: Callable[..., Outcome], *arguments: object) -> Outcome:
-        """Outlast an outage of the store, so that finished work is not thrown away."""
-        while True:
-            try:
-                return call(*arguments)
-            except (StoreUnavailable, StoreFull):
-                time.sleep(RETRY_SECONDS)
+        return patiently(self.backend.leases.succeed, self.claim, result, counts, verdict)

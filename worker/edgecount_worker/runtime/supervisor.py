@@ -44,14 +44,19 @@ BROKEN_EXITS = (1, -signal.SIGILL, -signal.SIGSEGV, -signal.SIGABRT)
 
 
 def _run_consumer(
-    settings: Settings, broker: Broker, lane: Lane, statuses: Sequence[SharedStatus], index: int
+    settings: Settings,
+    broker: Broker,
+    worker: str,
+    lane: Lane,
+    statuses: Sequence[SharedStatus],
+    index: int,
 ) -> None:
     from edgecount_worker.runtime.consumer import Consumer  # The server has no use for it.
 
     follow_parent()
     configure_logs(settings.log_level)
     try:
-        Consumer(Backend(settings, broker), lane, statuses, index).serve()
+        Consumer(Backend(settings, broker), worker, lane, statuses, index).serve()
     except StoreUnavailable as error:
         log.warning("worker process stopped", extra={"reason": str(error)})
     except Exception:
@@ -62,12 +67,14 @@ def _run_consumer(
 class _WatchedConsumer:
     """One consumer: its process, and the piece that it holds."""
 
-    def __init__(self, backend: Backend, lane: Lane, statuses: Any, index: int) -> None:
+    def __init__(
+        self, backend: Backend, worker: str, lane: Lane, statuses: Any, index: int
+    ) -> None:
         self._backend = backend
         self._lane = lane
         self.failed_starts = 0
         """Since it was last ready."""
-        self._arguments = (backend.settings, backend.broker, lane, statuses, index)
+        self._arguments = (backend.settings, backend.broker, worker, lane, statuses, index)
         self.status: SharedStatus = statuses[index]
         self._process: BaseProcess | None = None
         self._handle: psutil.Process | None = None
@@ -167,7 +174,8 @@ class Supervisor:
             # One more than the cores, which no single key can take.
             statuses = CONTEXT.RawArray(SharedStatus, backend.settings.threads + 1)
             self._consumers += [
-                _WatchedConsumer(backend, lane, statuses, index) for index in range(len(statuses))
+                _WatchedConsumer(backend, self._name, lane, statuses, index)
+                for index in range(len(statuses))
             ]
 
     @property

@@ -75,8 +75,8 @@ class Cache:
             )
             self.store.write_blob(name, [header, value], ttl)
 
-    def drop(self, key: str) -> None:
-        self.quota.drop_cached([self._name(key)])
+    def drop(self, *keys: str) -> None:
+        self.quota.drop_cached([self._name(key) for key in keys])
         self.quota.drop_old_cache()
 
     def _name(self, key: str) -> str:
