@@ -16,6 +16,22 @@ class Proportion:
 
 
 @dataclass(frozen=True)
+class Histogram:
+    """A column's values, as shares of each sample's rows, in the order of `data.groups`."""
+
+    edges: list[float]
+    """Evenly spaced, and one more than there are bins. A bin holds its lower edge."""
+    shares: list[list[float]]
+    """By sample, then by bin."""
+    below: list[float]
+    """By sample: values so far below the rest that the bins leave them out."""
+    above: list[float]
+    """The same above the bins."""
+    dates: bool
+    """True if the edges are moments, in seconds since 1970."""
+
+
+@dataclass(frozen=True)
 class ColumnDifference:
     name: str
     """The column's name."""
@@ -39,6 +55,8 @@ class ColumnDifference:
     """For numbers: the variance in `sample` over that in the others."""
     proportions: list[Proportion] = field(default_factory=list)
     """Of up to 12 labels that differ most, of the two values of a flag, and of missing cells."""
+    histogram: Histogram | None = None
+    """For numbers that differ, in the first 12 columns, or all with `explain_all`."""
 
 
 @dataclass(frozen=True)
@@ -124,6 +142,18 @@ class CopyCheck:
 
 
 @dataclass(frozen=True)
+class AxisRange:
+    """The values that an axis of the view spans."""
+
+    low: float
+    """At 0. A principal component is measured in its standard deviations."""
+    high: float
+    """At 1."""
+    dates: bool
+    """True if these are moments, in seconds since 1970."""
+
+
+@dataclass(frozen=True)
 class View:
     """Some rows in two dimensions, each joined to its nearest neighbours in the graph."""
 
@@ -139,6 +169,10 @@ class View:
     """For each edge, the position of one end among the points."""
     edge_to: list[int]
     """The position of its other end."""
+    ranges: list[AxisRange] = field(default_factory=list)
+    """One for each of `axes`."""
+    left_out: int = 0
+    """Rows that were chosen but have no point, as their value on an axis is missing or infinite."""
 
 
 @dataclass(frozen=True)

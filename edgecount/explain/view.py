@@ -4,10 +4,12 @@ import numpy as np
 
 from edgecount.base.arrays import Floats, Longs
 from edgecount.design.columns.derived import Derived
+from edgecount.design.columns.infinite import Unbounded
 from edgecount.explain.nodes import Nodes
 from edgecount.explain.regions import spread_out
-from edgecount.explain.results import ColumnDifference, View
+from edgecount.explain.results import AxisRange, ColumnDifference, View
 from edgecount.points.pooled import Pooled
+from edgecount.tables.table import Column
 
 _POINTS = 360
 _FEW_COLUMNS = 4
@@ -24,11 +26,27 @@ def draw_view(
     groups, edges = pooled.group_of_row[rows].astype(np.int64), np.empty((2, 0), np.int64)
     if nodes is not None:
         rows, groups, edges = _with_neighbours(nodes, rows, groups)
-    axes, lines = _named_axes(pooled, rows, ranking) or _principal_axes(pooled, rows)
-    lines /= np.maximum(np.abs(lines).max(axis=1, keepdims=True), 1e-300)
-    low, high = lines.min(axis=1, keepdims=True), lines.max(axis=1, keepdims=True)
+    columns, lines = _named_axes(pooled, rows, ranking) or _principal_axes(pooled, rows)
+    shown = np.isfinite(lines[0]) & np.isfinite(lines[1])
+    edges = (np.cumsum(shown) - 1)[edges[:, shown[edges[0]] & shown[edges[1]]]]
+    lines, ranges = lines[:, shown], []
+    for line, column in zip(lines, columns, strict=False):
+        ends = (float(line.min()), float(line.max())) if len(line) else (0.0, 0.0)
+        ranges.append(AxisRange(*ends, column.type == "date"))
+    lines /= np.abs(lines).max(axis=1, keepdims=True, initial=1e-300)
+    low = lines.min(axis=1, keepdims=True, initial=np.inf)
+    high = lines.max(axis=1, keepdims=True, initial=-np.inf)
     horizontal, vertical = ((lines - low + 5e-14) / (high - low + 1e-13)).round(3).tolist()
-    return View(axes, horizontal, vertical, groups.tolist(), edges[0].tolist(), edges[1].tolist())
+    return View(
+        [column.name for column in columns],
+        horizontal,
+        vertical,
+        groups[shown].tolist(),
+        edges[0].tolist(),
+        edges[1].tolist(),
+        ranges,
+        int(np.count_nonzero(~shown)),
+    )
 
 
 def _with_neighbours(nodes: Nodes, rows: Longs, groups: Longs) -> tuple[Longs, Longs, Longs]:
@@ -50,28 +68,40 @@ def _with_neighbours(nodes: Nodes, rows: Longs, groups: Longs) -> tuple[Longs, L
 
 def _named_axes(
     pooled: Pooled, rows: Longs, ranking: list[ColumnDifference]
-) -> tuple[list[str], Floats] | None:
-    """The two leading numeric columns, if there are only two or the difference lies in a few."""
+) -> tuple[list[Column], Floats] | None:
+    """The two leading numeric columns, if there are only two or the difference lies in a few.
+
+    So too if numbers are missing, since principal components would draw their stand-ins as data.
+    """
     source = pooled.source
-    significant = sum(column.significant for column in ranking)
-    if source is None or not (len(source.columns) <= 2 or 0 < significant <= _FEW_COLUMNS):
+    if source is None:
         return None
     numeric = {
         column.name: j
         for j, column in enumerate(source.columns)
         if not (column.labels or isinstance(column, Derived))
     }
-    names = [column.name for column in ranking if column.name in numeric][:2]
-    if len(names) < min(2, len(source.columns)) or not names or ranking[0].name not in names:
+    ranked = dict.fromkeys([*(column.name for column in ranking), *numeric])
+    names = [name for name in ranked if name in numeric][:2]
+    if not names:
         return None
-    lines = source.cells(rows, np.array([numeric[name] for name in names]))
-    for line in lines if np.isinf(lines).any() else ():
-        present = np.sort(line[np.isfinite(line)])
-        line[np.isinf(line)] = present[len(present) // 2] if len(present) else 0.0
-    return names, lines if len(lines) == 2 else np.concatenate([lines, 0 * lines])
+    significant = sum(column.significant for column in ranking)
+    few = len(source.columns) <= 2 or 0 < significant <= _FEW_COLUMNS
+    leading = len(names) == min(2, len(source.columns)) and next(iter(ranked)) in names
+    if not (few and leading):
+        has_marks = pooled.points.shape[1] > len(source.columns)
+        if not (has_marks and np.isinf(source.cells(rows, np.array([*numeric.values()]))).any()):
+            return None
+    columns = [source.columns[numeric[name]] for name in names]
+    lines = np.zeros((2, len(rows)))
+    lines[: len(names)] = source.cells(rows, np.array([numeric[name] for name in names]))
+    for line, column in zip(lines, columns, strict=False):
+        if isinstance(column, Unbounded):
+            line[(line < column.finite[0]) | (line > column.finite[1])] = np.inf
+    return columns, lines
 
 
-def _principal_axes(pooled: Pooled, rows: Longs) -> tuple[list[str], Floats]:
+def _principal_axes(pooled: Pooled, rows: Longs) -> tuple[list[Column], Floats]:
     """By subspace iteration, which a picture needs only a few steps of."""
     given = pooled.distance == "given"
     points = pooled.points[np.ix_(rows, rows)] if given else pooled.points[rows]
@@ -94,4 +124,5 @@ def _principal_axes(pooled: Pooled, rows: Longs) -> tuple[list[str], Floats]:
     spreads, directions = np.linalg.eigh(projected.T @ projected)
     leading = directions[:, spreads > 1e-12 * spreads[-1]][:, :-3:-1]
     lines[: leading.shape[1]] = (projected @ leading).T
-    return ["principal component 1", "principal component 2"], lines
+    lines /= np.maximum(lines.std(axis=1, keepdims=True), 1e-300)
+    return [Column("principal component 1"), Column("principal component 2")], lines

@@ -9,7 +9,7 @@ from edgecount.design.columns.derived import Derived
 from edgecount.design.columns.infinite import given
 from edgecount.effect.results import Effect
 from edgecount.explain.results import Change, ColumnDifference, CopyCheck, Pattern, SetDifference
-from edgecount.tables.table import Column, label_of, quoted
+from edgecount.tables.table import Column, label_of, quoted, sample_name
 from edgecount.verdict.conclusion import Conclusion
 
 _LOOKS: dict[Pattern, str] = {
@@ -42,7 +42,8 @@ class ColumnWriter:
         """Such as "12% of y and 4% of x", with `group` first."""
         others = [k for k in range(len(counts)) if k != group][:3]
         texts = [
-            f"{_portion(counts[k], self.sizes[k])} of {self.names[k]}" for k in (group, *others)
+            f"{_portion(counts[k], self.sizes[k])} of {sample_name(self.names[k])}"
+            for k in (group, *others)
         ]
         return f"{', '.join(texts[:-1])} and {texts[-1]}"
 
@@ -55,7 +56,7 @@ class ColumnWriter:
             return self.share(None, quartiles[:, 3], group)
         aspect = column.aspect if isinstance(column, Derived) else None
         if aspect == "characters":
-            return f"its mix of characters differs in {self.names[group]}"
+            return f"its mix of characters differs in {sample_name(self.names[group])}"
         table = quartiles.tolist()
         largest = max(abs(row[1]) for row in table)
         width = max(row[2] - row[0] for row in table)
@@ -85,7 +86,8 @@ class ColumnWriter:
 
     def _by_sample(self, texts: list[str], group: int) -> str:
         shown = sorted({*range(min(len(texts), 4)), group})
-        return ", ".join(f"{texts[k]} in {self.names[k]}" for k in shown)
+        some = f" ({len(shown)} of the {len(texts)} groups)" * (len(shown) < len(texts))
+        return ", ".join(f"{texts[k]} in {sample_name(self.names[k])}" for k in shown) + some
 
 
 def _portion(count: float, size: int) -> str:
@@ -144,7 +146,9 @@ def sentence(
             widest.effect,
         )
     text += f": {_size(effect, sets)}"
-    text += f" looks like {_LOOKS[pattern]}" + (f" of rows in {cluster_in}" if cluster_in else "")
+    text += f" looks like {_LOOKS[pattern]}" + (
+        f" of rows in {sample_name(cluster_in)}" if cluster_in else ""
+    )
     if columns:
         text += f", seen in {columns}"
     if sets:

@@ -1,6 +1,7 @@
 """The library's two entry points for power."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from edgecount.base.options import Options
@@ -9,6 +10,7 @@ from edgecount.design.gather import gather
 from edgecount.design.options import SampleOptions
 from edgecount.kernels.blas import one_blas_thread
 from edgecount.points.pool import Pooler
+from edgecount.power.assumptions import power_assumes
 from edgecount.power.chunks import Plan, summarise
 from edgecount.power.models.spec import ModelSpec
 from edgecount.power.pilot.from_pilot import predict_from_pilot
@@ -103,7 +105,7 @@ def predict_power(
         pooler = Pooler(design, chosen.test.metric, chosen.test.scale, work.part(0, 0.05))
         result = predict_from_pilot(chosen, pooler, work.part(0.05, 1))
     work.report(1)
-    return result
+    return replace(result, assumes=power_assumes(chosen))
 
 
 def simulate(

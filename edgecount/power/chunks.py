@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
+from edgecount.power.assumptions import simulation_assumes
 from edgecount.power.cost import method_for
 from edgecount.power.names import name_tests
 from edgecount.power.results import SimulationCell, SimulationResult
@@ -114,7 +115,9 @@ def summarise(spec: SimulationSpec, finished: Iterable[ChunkResult]) -> Simulati
     ]
     wanted = spec.replications * len(spec.points) * len(spec.tests)
     complete = sum(cell.replications for cell in cells) == wanted
-    return SimulationResult(cells, spec.method, spec.sizes, spec.seed, complete)
+    return SimulationResult(
+        cells, spec.method, spec.sizes, spec.seed, complete, simulation_assumes(spec)
+    )
 
 
 def _cell(spec: SimulationSpec, chunks: list[ChunkResult], index: int, name: str) -> SimulationCell:

@@ -189,6 +189,8 @@ class PowerResult:
     """Those that the request asked for."""
     warnings: list[Notice]
     """What to know before relying on the result."""
+    assumes: str = ""
+    """The difference that the power is for, in words."""
 
 
 @dataclass(frozen=True)
@@ -243,3 +245,5 @@ class SimulationResult:
     """As in the request."""
     complete: bool
     """False while some replications are missing."""
+    assumes: str = ""
+    """The difference that the power is for, in words."""

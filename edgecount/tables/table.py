@@ -107,10 +107,21 @@ def name_key(name: str) -> str:
     return " ".join(normalize("NFKC", name).replace("_", " ").split()).casefold()
 
 
+def shortened(name: str, most: int) -> str:
+    """It loses its middle, visibly, since long names tend to differ at one of their ends."""
+    half = most // 2
+    return name if len(name) <= most else f"{name[:half]}…{name[half + 1 - most :]}"
+
+
 def quoted(*names: str) -> str:
     """A few names for a message, cut short so that no message grows with the input."""
-    shown = ", ".join(repr(name[:60]) for name in names[:8])
+    shown = ", ".join(repr(shortened(name, 100 if len(names) <= 4 else 60)) for name in names[:8])
     return shown + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+
+
+def sample_name(name: str) -> str:
+    """Quoted unless it is one word, lest it run into the words and numbers around it."""
+    return name if name.isidentifier() else quoted(name)
 
 
 def position_names(count: int) -> list[str]:

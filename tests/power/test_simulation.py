@@ -145,7 +145,9 @@ def test_csv_holds_every_cell(result):
 def test_plots(result):
     svg = plot(result, "svg")
     text = " ".join(ElementTree.fromstring(svg).itertext())
-    assert all(label in text for label in ("hotelling", "n = 100", "predicted", "two-term limit"))
+    assert all(
+        label in text for label in ("hotelling", "100 rows in all", "predicted", "two-term limit")
+    )
     assert plot(result, "svg") == svg
     assert plot(chunks.summarise(SimulationSpec.parse(SPEC), []), "png").startswith(b"\x89PNG")
 

@@ -32,3 +32,22 @@ def cells(table, position=0):
 def assert_same(table, expected):
     assert table.header == expected.header
     np.testing.assert_array_equal(table.values, expected.values)
+
+
+LONG_NAMES = [
+    f"how_satisfied_were_you_with_the_service_that_you_received_at_your_visit_{k:02}"
+    for k in (1, 2)
+]
+
+
+def awkward_trial(arms):
+    """Long names, groups named with numbers, incomes, and a column that is half missing."""
+    random, arm = np.random.default_rng(0), np.repeat(np.arange(arms), 40)
+    names = np.array([*(f"{10 * k} mg twice a day" for k in range(1, arms)), "No treatment"])
+    first, second, log_income = random.normal(size=(3, len(arm))) + 4 * arm / arms
+    return {
+        LONG_NAMES[0]: first,
+        LONG_NAMES[1]: np.where(random.random(len(arm)) < 0.5, np.nan, second),
+        "income": np.exp(10.5 + log_income / 3).round(),
+        "arm": names[arm],
+    }

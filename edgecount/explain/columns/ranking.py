@@ -7,7 +7,7 @@ Bonferroni. Every test is valid whatever the other columns do, so the control is
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -19,6 +19,7 @@ from edgecount.explain import wording
 from edgecount.explain.columns.balance import with_balance
 from edgecount.explain.columns.categories import count_levels, study_levels
 from edgecount.explain.columns.correlations import study_pairs
+from edgecount.explain.columns.histogram import histogram_of
 from edgecount.explain.columns.numbers import Margins, study_margins
 from edgecount.explain.columns.score_tests import Shuffle, plan_shuffle, two_sided_p
 from edgecount.explain.results import Change, ColumnDifference, LoneCategory
@@ -27,7 +28,7 @@ from edgecount.points.pooled import Pooled, Source
 from edgecount.tables.table import Column
 from edgecount.work import Work, spans
 
-_LISTED_CATEGORIES = 20
+_LISTED_CATEGORIES, _DRAWN_COLUMNS = 20, 12
 _SCORE_WEIGHTS = np.array([0.55, 0.3, 0.075, 0.075, 0.5])
 _PAIR_SHARE, _SET_SHARE = 0.3, 0.1
 _FEWEST_ROWS_FOR_PAIRS = 8
@@ -72,7 +73,10 @@ def rank_columns(
     best: dict[str, _Evidence] = {}
     for evidence in sorted(own + paired + in_sets, key=_strength):
         best.setdefault(source.columns[evidence.column].name, evidence)
-    ranking = [study.difference(evidence, alpha) for evidence in list(best.values())[:most]]
+    ranking = [
+        study.difference(evidence, alpha, drawn=most is None or place < _DRAWN_COLUMNS)
+        for place, evidence in enumerate(list(best.values())[:most])
+    ]
     return ranking, sum(evidence.p_value <= alpha for evidence in best.values())
 
 
@@ -102,7 +106,7 @@ class _Study:
         self.sizes = np.diff(shuffle.bounds)
         self.writer = wording.ColumnWriter(names, self.sizes.tolist())
 
-    def difference(self, evidence: _Evidence, alpha: float) -> ColumnDifference:
+    def difference(self, evidence: _Evidence, alpha: float, *, drawn: bool) -> ColumnDifference:
         column = self.source.columns[evidence.column]
         found = ColumnDifference(
             column.name,
@@ -117,6 +121,8 @@ class _Study:
         if getattr(column, "aspect", None) == "characters":
             return found
         cells = self.source.cells(self.rows, np.array([evidence.column]))[0]
+        if drawn and found.significant and not column.labels:
+            found = replace(found, histogram=histogram_of(column, cells, self.shuffle.bounds))
         return with_balance(found, column, cells, self.shuffle.bounds, evidence.group, self.writer)
 
     def categories(self) -> list[_Evidence]:

@@ -1,10 +1,12 @@
 """The files that a command can write for its kind of job: a report, and curves."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from edgecount_service.cli.samples import shown
 from edgecount_worker.kinds.base import JobKind, Request, Result
 
 CurvesCsv = Annotated[
@@ -13,11 +15,18 @@ CurvesCsv = Annotated[
 Plot = Annotated[Path | None, typer.Option(dir_okay=False, help="Write an .svg or .png plot here.")]
 
 
-def write_report(kind: JobKind[Request, Result], result: Result, path: Path | None) -> None:
+def write_report(
+    kind: JobKind[Request, Result],
+    result: Result,
+    path: Path | None,
+    samples: Mapping[str, str],
+    job_id: str | None,
+) -> None:
     if path:
-        from edgecount_service.report.page import render_report
+        from edgecount_service.report.page import Origin, render_report
 
-        path.write_text(render_report(kind, result), "utf-8")
+        origin = Origin(job_id, sources={sample: shown(name) for sample, name in samples.items()})
+        path.write_text(render_report(kind, result, origin), "utf-8")
 
 
 def write_curves(

@@ -15,7 +15,7 @@ from edgecount_service.cli import terminal
 from edgecount_service.cli.flags import ApiKey, AsJson, Report, Threads, Url, given, with_flags
 from edgecount_service.cli.outputs import CurvesCsv, Plot, write_curves, write_report
 from edgecount_service.cli.samples import name_samples, overlay, read_samples, read_spec
-from edgecount_service.report import facts
+from edgecount_service.report import planning
 from edgecount_worker.kinds.power import KIND
 
 
@@ -61,13 +61,14 @@ def power(
             samples = {"data": pilots[0]}
         else:
             samples = name_samples(pilots, choices.get("group_column")) if pilots else {}
+        job_id = None
         with terminal.progress_display("Predicting") as progress:
             if url:
                 from edgecount_service.cli.remote import connect
 
                 with connect(url, api_key) as server:
                     body |= choices | server.upload(samples, reading)
-                    result = server.run(KIND, body, progress)
+                    result, job_id = server.run(KIND, body, progress)
             else:
                 from edgecount.power.api import predict_power
 
@@ -78,7 +79,16 @@ def power(
         if as_json:
             terminal.print_json(result)
         else:
-            headline = facts.power_headline(result)
-            terminal.print_summary(headline, result.warnings, facts.power_sheets(result))
-        write_report(KIND, result, report)
+            headline = " ".join(
+                filter(
+                    None,
+                    [
+                        result.assumes,
+                        planning.power_conclusion(result),
+                        planning.solver_remarks(result),
+                    ],
+                )
+            )
+            terminal.print_summary(headline, result.warnings, planning.power_sheets(result))
+        write_report(KIND, result, report, samples, job_id)
         write_curves(KIND, result, table, plot)

@@ -56,7 +56,8 @@ class Server:
 
     def run(
         self, kind: JobKind[Request, Result], body: Mapping[str, Any], progress: Progress
-    ) -> Result:
+    ) -> tuple[Result, str]:
+        """The result, and the job's id."""
         assert kind.route is not None
         route, headers = kind.route.path, {"Idempotency-Key": uuid4().hex}
         job = self._call("POST", route, json=body, params={"wait": 1}, headers=headers)
@@ -69,7 +70,7 @@ class Server:
             raise
         if job["status"] != "succeeded":
             raise ServerError(job["error"]["message"] if job["error"] else "the job was cancelled")
-        return TypeAdapter(kind.result).validate_python(job["result"])
+        return TypeAdapter(kind.result).validate_python(job["result"]), job["id"]
 
     def _poll(self, path: str) -> Any:
         deadline = time.monotonic() + _PATIENCE_SECONDS

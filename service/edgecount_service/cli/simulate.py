@@ -10,7 +10,7 @@ from edgecount_service.cli import terminal
 from edgecount_service.cli.flags import ApiKey, AsJson, Report, Threads, Url, given, with_flags
 from edgecount_service.cli.outputs import CurvesCsv, Plot, write_curves, write_report
 from edgecount_service.cli.samples import read_spec
-from edgecount_service.report import facts
+from edgecount_service.report import planning
 from edgecount_worker.kinds.simulation import KIND
 
 
@@ -31,12 +31,13 @@ def simulate(
         terminal.check_outputs([report, table, plot], [request])
         body = read_spec(request) | given(flags, SimulationSpec)
         spec = SimulationSpec.parse(body)
+        job_id = None
         with terminal.progress_display("Simulating") as progress:
             if url:
                 from edgecount_service.cli.remote import connect
 
                 with connect(url, api_key) as server:
-                    result = server.run(KIND, body, progress)
+                    result, job_id = server.run(KIND, body, progress)
             else:
                 from edgecount.power import api
 
@@ -44,7 +45,13 @@ def simulate(
         if as_json:
             terminal.print_json(result)
         else:
-            headline = facts.simulation_headline(result)
-            terminal.print_summary(headline, [], [facts.simulation_sheet(result)])
-        write_report(KIND, result, report)
+            headline = " ".join(
+                [
+                    result.assumes,
+                    planning.simulation_method(result),
+                    *planning.simulation_conclusions(result),
+                ]
+            )
+            terminal.print_summary(headline, [], [planning.simulation_sheet(result)])
+        write_report(KIND, result, report, {}, job_id)
         write_curves(KIND, result, table, plot)

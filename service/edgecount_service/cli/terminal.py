@@ -14,7 +14,7 @@ import typer
 from edgecount.base.errors import EdgecountError, InvalidInput
 from edgecount.base.notice import Notice
 from edgecount.work import Progress
-from edgecount_service.report.facts import Sheet
+from edgecount_service.report.sheets import Sheet
 
 TROUBLE = 2
 """The exit status for bad input or an unreachable server. 1 is kept for a failed check."""

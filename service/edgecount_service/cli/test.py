@@ -64,7 +64,7 @@ def test(
         # A column that is excluded need not make sense as numbers.
         text = [*reading.get("text", ()), *(options.exclude or ())]
         terminal.check_outputs([report, ranking], files)
-        result = _run(
+        result, job_id = _run(
             samples,
             ReadOptions.parse(reading | {"text": text or None}),
             body,
@@ -76,7 +76,7 @@ def test(
             terminal.print_json(result)
         else:
             _print(result)
-        write_report(KIND, result, report)
+        write_report(KIND, result, report, samples, job_id)
         if ranking:
             _write_ranking(result, ranking)
     differ = result.verdict == "different"
@@ -93,7 +93,8 @@ def _run(
     url: str | None,
     api_key: str | None,
     threads: int | None,
-) -> TestResult:
+) -> tuple[TestResult, str | None]:
+    """The result and, if a server ran the test, its job's id."""
     with terminal.progress_display("Testing") as progress:
         if url:
             from edgecount_service.cli.remote import connect
@@ -104,7 +105,7 @@ def _run(
         tables: dict[str, Any] = read_samples(samples, reading)
         from edgecount.two_sample import two_sample_test
 
-        return two_sample_test(**tables, **body, threads=threads, progress=progress)
+        return two_sample_test(**tables, **body, threads=threads, progress=progress), None
 
 
 def _looks_copied(result: TestResult) -> bool:
@@ -119,8 +120,10 @@ def _print(result: TestResult) -> None:
     sheets = [
         facts.overview(result),
         facts.readings_sheet(result),
-        facts.column_sheet(result, _LISTED),
+        facts.column_sheet(result, 0, _LISTED),
+        facts.pairs_sheet(result),
         *facts.finding_sheets(result, _LISTED),
+        facts.rows_sheet(result, _LISTED),
         facts.input_sheet(result),
     ]
     terminal.print_summary(headline, result.warnings, sheets)

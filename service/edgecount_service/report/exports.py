@@ -1,19 +1,22 @@
 """Tasks for the process pool that turn a stored result into a page, a picture or a table."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from edgecount_schemas.jobs import ImageFormat
 from edgecount_worker.backend import Backend
+from edgecount_worker.jobs.state import Job
 from edgecount_worker.kinds import KINDS
 from edgecount_worker.kinds.base import Curves
 
 
-def draw_report(_: Backend, kind_name: str, result: bytes) -> str:
-    from edgecount_service.report.page import render_report
+def draw_report(_: Backend, job: Job, result: bytes) -> str:
+    from edgecount_service.report.page import Origin, render_report
 
-    return render_report(KINDS[kind_name], _load(kind_name, result))
+    origin = Origin(job.id, datetime.fromtimestamp(job.created_at, UTC), job.sources, job.labels)
+    return render_report(KINDS[job.kind], _load(job.kind, result), origin)
 
 
 def draw_plot(_: Backend, kind_name: str, result: bytes, image_format: ImageFormat) -> bytes:

@@ -1,13 +1,28 @@
 """Fill the templates. They escape every value, and the page forbids scripts and requests."""
 
-from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from edgecount.power.panels import MAX_PANELS
 from edgecount.version import __version__
-from edgecount_service.report import charts, facts
+from edgecount_service.report import charts, facts, opening, pictures, planning, sheets
 from edgecount_worker.kinds.base import JobKind, Request, Result
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a report is of."""
+
+    id: str | None = None
+    """None for what the command line computed itself."""
+    made_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    sources: Mapping[str, str] = field(default_factory=dict)
+    """The file or data set behind each of `x`, `y` and `data`."""
+    labels: Mapping[str, str] = field(default_factory=dict)
 
 
 @cache
@@ -19,12 +34,19 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(charts=charts, facts=facts, version=__version__)
+    modules = (charts, facts, opening, pictures, planning, sheets)
+    environment.globals.update({one.__name__.rpartition(".")[2]: one for one in modules})
+    environment.globals.update(version=__version__, MAX_PANELS=MAX_PANELS)
     return environment
 
 
-def render_report(kind: JobKind[Request, Result], result: Result) -> str:
-    """The kind's template is given `result` and, if the kind has them, `curves` as base64 SVG."""
+def render_page(template: str, origin: Origin, **values: object) -> str:
+    """For any template that extends base.html."""
+    return _environment().get_template(template).render(origin=origin, **values)
+
+
+def render_report(
+    kind: JobKind[Request, Result], result: Result, origin: Origin | None = None
+) -> str:
     assert kind.report_template is not None
-    curves = b64encode(kind.curves.plot(result, "svg")).decode() if kind.curves else None
-    return _environment().get_template(kind.report_template).render(result=result, curves=curves)
+    return render_page(kind.report_template, origin or Origin(), result=result)

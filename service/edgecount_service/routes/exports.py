@@ -52,28 +52,28 @@ def _no_result(job: Job) -> HTTPException:
 
 async def _result(
     request: Request, job_id: str, check_kind: Callable[[AnyKind], None]
-) -> tuple[ProcessPool, str, bytes]:
-    """The pool that will export it, the name of the job's kind, and its result."""
+) -> tuple[ProcessPool, Job, bytes]:
+    """The pool that will export it, the job, and its result."""
     service, found = await find_job(request, job_id)
     check_kind(KINDS[found.job.kind])
     result = await latest_result(service, found)
     if result is None:
         raise _no_result(found.job)
-    return service.pool, found.job.kind, result
+    return service.pool, found.job, result
 
 
 @router.get("/v1/jobs/{id}/report", response_class=HTMLResponse)
 async def get_job_report(request: Request, id: Id, token: LinkToken = None) -> Response:
     """The result as one self-contained page."""
-    pool, kind, result = await _result(request, id, _check_report)
-    return ReportPage(await pool.run_brief(draw_report, kind, result))
+    pool, job, result = await _result(request, id, _check_report)
+    return ReportPage(await pool.run_brief(draw_report, job, result))
 
 
 @router.get("/v1/jobs/{id}/csv", response_class=CsvResponse)
 async def get_job_csv(request: Request, id: Id) -> Response:
     """A line for each cell of a simulation, or for each point of a power prediction."""
-    pool, kind, result = await _result(request, id, _check_curves)
-    return CsvResponse(await pool.run_brief(write_csv, kind, result))
+    pool, job, result = await _result(request, id, _check_curves)
+    return CsvResponse(await pool.run_brief(write_csv, job.kind, result))
 
 
 @router.get(
@@ -86,8 +86,8 @@ async def get_job_plot(
     download: Annotated[bool, Query(description="Send it as a file to save.")] = False,
 ) -> Response:
     """The power curves of a simulation or a prediction, with their intervals."""
-    pool, kind, result = await _result(request, id, _check_curves)
-    image = await pool.run_brief(draw_plot, kind, result, format)
+    pool, job, result = await _result(request, id, _check_curves)
+    image = await pool.run_brief(draw_plot, job.kind, result, format)
     if download:
         headers = {"Content-Disposition": f'attachment; filename="power.{format}"'}
         return Response(image, headers=headers, media_type=DOWNLOAD_TYPE)
