@@ -26,7 +26,8 @@ class SampleFields(Options):
     y: Sample | None = None
     """The second sample, in the same forms as `x`."""
     x_dataset: DatasetId | None = None
-    """The id of a stored data set, in place of `x`."""
+    """The id of a stored data set, in place of `x`. To try it, use `example-before` and
+    `example-after`, which hold made-up orders."""
     y_dataset: DatasetId | None = None
     """The id of a stored data set, in place of `y`."""
     data: Sample | None = None

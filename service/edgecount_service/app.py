@@ -5,7 +5,7 @@ from fastapi_offline import FastAPIOffline
 
 from edgecount.version import __version__
 from edgecount_service.http.problems import answer_with_problems, documented
-from edgecount_service.routes import datasets, exports, jobs, kinds, status
+from edgecount_service.routes import datasets, exports, jobs, kinds, start_page, status
 from edgecount_service.routes.openapi import complete_document
 from edgecount_service.routes.parameters import refuse_unknown_parameters
 
@@ -14,7 +14,8 @@ Do two multivariate samples come from the same distribution? Tests on geometric 
 predicted power, and simulations.
 
 Every POST makes a job and waits a while for it. A job that has ended is a 200, and one that has
-not is a 202 whose `Location` says where to read it.
+not is a 202 whose `Location` says where to read it. Each job's `report_url` opens its
+report in a browser. To compare files without writing a request, use [the start page](./).
 """
 
 
@@ -36,6 +37,7 @@ def create_app() -> FastAPI:
             responses=documented(401, 403, 404, 422, 429, 503),
         )
     app.include_router(status.router)
+    app.include_router(start_page.router)
     answer_with_problems(app)
     derive = app.openapi
     app.openapi = lambda: app.openapi_schema or complete_document(derive())  # type: ignore[method-assign]

@@ -14,6 +14,7 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from edgecount_service.app import create_app
+from edgecount_worker.kinds import KINDS
 from tests.support.bodies import ROOT, WINE, result_of
 from tests.support.deployment import START_SECONDS, Program, eventually, free_port
 
@@ -49,15 +50,24 @@ def test_every_field_parameter_and_route_has_a_description():
     assert undescribed(create_app().openapi(), "") == []
 
 
-def test_every_example_in_the_openapi_document_runs(embedded):
-    document, ran = embedded.client.get("/openapi.json").json(), []
-    for path, operations in document["paths"].items():
-        content = operations.get("post", {}).get("requestBody", {}).get("content", {})
-        if "application/json" in content:
-            name = content["application/json"]["schema"]["$ref"].rpartition("/")[2]
-            for example in document["components"]["schemas"][name]["examples"]:
-                ran.append(result_of(embedded.client, example, path))
-    assert len(ran) == 3
+def test_every_example_in_the_openapi_document_gives_a_result(embedded):
+    """With the parameters that /docs fills in."""
+    document, jobs = embedded.client.get("/openapi.json").json(), []
+    for path in (kind.route.path for kind in KINDS.values() if kind.route):
+        operation = document["paths"][path]["post"]
+        content = operation["requestBody"]["content"]["application/json"]
+        bodies = [example["value"] for example in content["examples"].values()]
+        schema = document["components"]["schemas"][content["schema"]["$ref"].rpartition("/")[2]]
+        assert all(example in bodies for example in schema["examples"])
+        query = {
+            parameter["name"]: next(iter(parameter["examples"].values()))["value"]
+            for parameter in operation["parameters"]
+            if "examples" in parameter
+        }
+        jobs += [embedded.client.post(path, json=body, params=query).json() for body in bodies]
+    assert [job["status"] for job in jobs] == ["succeeded"] * 6
+    assert [job["verdict"] for job in jobs[:3]] == ["different"] * 3
+    assert jobs[1]["sources"] == {"x": "example-before", "y": "example-after"}
 
 
 def test_the_docs_page_needs_nothing_from_elsewhere(embedded):

@@ -13,6 +13,7 @@ from edgecount.tables.table import Table
 from edgecount_schemas.jobs import JobFields
 from edgecount_service.intake.content import options_of, request_hash
 from edgecount_service.intake.decoding import decode_body
+from edgecount_service.intake.example_data import inline_examples
 from edgecount_service.intake.expansion import inflate
 from edgecount_service.intake.retries import inputs_of, is_same_request
 from edgecount_worker.backend import Backend
@@ -39,6 +40,7 @@ def submit_body(
     if earlier and inputs and inputs.body == digest:
         return backend.jobs.confirmed(earlier), False
     fields, tables = decode_body(body, kind.inline_fields)
+    examples = inline_examples(kind, fields, tables)
     labels = JobFields.parse({"labels": fields.pop("labels", None)}).labels or {}
     request = kind.request.parse(fields | {name: [] for name in tables})
     if earlier:
@@ -46,7 +48,8 @@ def submit_body(
         if not same or labels != earlier.job.labels:
             raise InvalidInput(KEY_REUSED)
         return backend.jobs.confirmed(earlier), False
-    submission = replace(prepare_submission(backend, owner, kind, request, tables), labels=labels)
+    submission = prepare_submission(backend, owner, kind, request, tables)
+    submission = replace(submission, labels=labels, sources={**submission.sources, **examples})
     if submission.inputs:
         submission.inputs.body = digest
     return backend.jobs.submit(owner, submission, idempotency_key), not kind.dataset_ids(request)

@@ -4,6 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
+from edgecount_schemas import examples
 from edgecount_service.http.problems import documented
 from edgecount_service.routes.parameters import Id, IdempotencyKey, Wait
 from edgecount_service.routes.replies import read_job
@@ -15,7 +16,10 @@ from edgecount_worker.kinds.base import AnyKind, Route
 def _creating(kind: AnyKind) -> dict[str, Any]:
     """The route reads its body itself, because FastAPI would make an object of every number."""
     schema = {"$ref": f"#/components/schemas/{kind.request.__name__}"}
-    body = {"required": True, "content": {"application/json": {"schema": schema}}}
+    named = enumerate(examples.NAMED.get(kind.name, {}).items(), 1)
+    shown = {f"{kind.name}_{k}": {"summary": title, "value": value} for k, (title, value) in named}
+    content = {"schema": schema} | ({"examples": shown} if shown else {})
+    body = {"required": True, "content": {"application/json": content}}
     unfinished = {
         "model": kind.reply,
         "description": "The job is accepted and has not ended yet.",

@@ -1,7 +1,7 @@
 """Liveness, readiness and metrics. These need no key."""
 
 from fastapi import APIRouter, HTTPException, Request
-from fastapi.responses import PlainTextResponse, RedirectResponse
+from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from edgecount_schemas.status import Health, Readiness
@@ -10,11 +10,6 @@ from edgecount_service.http.problems import RETRY_SOON, documented
 from edgecount_worker.runtime.workers import WORKERS, version_risks
 
 router = APIRouter(tags=["status"], responses=documented(403))
-
-
-@router.get("/", include_in_schema=False)
-async def go_to_docs() -> RedirectResponse:
-    return RedirectResponse("docs")
 
 
 @router.get("/healthz")

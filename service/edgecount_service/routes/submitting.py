@@ -68,7 +68,10 @@ async def _submit(
     made = await _submit_here(service, owner, kind, body, key)
     found, self_contained = made or await _submit_in_helper(service, owner, kind, body, key)
     if self_contained:
-        known[owner, digest] = Submission(kind.name, found.job.content, labels=found.job.labels)
+        job = found.job
+        known[owner, digest] = Submission(
+            kind.name, job.content, labels=job.labels, sources=job.sources
+        )
         if len(known) > KNOWN_BODIES:
             del known[next(iter(known))]
     return found

@@ -116,13 +116,16 @@ def test_docs_locations_and_reports_work_behind_a_proxy(server, embedded, requir
     try:
         client = httpx.Client(base_url=proxy.url, trust_env=False, follow_redirects=True)
         for prefix in ("/set", "/a/b"):
-            page = eventually(lambda prefix=prefix: client.get(f"{prefix}/").text)
+            page = eventually(lambda prefix=prefix: client.get(f"{prefix}/docs").text)
             addresses = re.findall(r"""(?:src=|href=|url: )["']([^"']+)""", page)
             assert len(addresses) == 4 and all(client.get(one).is_success for one in addresses)
             assert client.get(f"{prefix}/openapi.json").json()["servers"] == [{"url": prefix}]
             made = client.post(f"{prefix}/v1/tests?wait=0", json=samples(84))
             job = client.get(made.headers["location"], params={"wait": 60}).json()
-            assert "<html" in client.get(f"{prefix}/v1/jobs/{job['id']}/report", timeout=60).text
+            assert "<html" in client.get(job["report_url"], timeout=60).text
+            start_page = client.get(f"{prefix}/").text
+            parts = re.findall(r'(?:src|href)="(\w[\w./]*)"', start_page)
+            assert len(parts) == 3 and all(client.get(f"{prefix}/{p}").is_success for p in parts)
     finally:
         proxy.stop()
     assert start(server.client, "/v1/tests", samples(85))
