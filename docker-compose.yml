@@ -11,12 +11,19 @@ x-edgecount: &edgecount
     redis:
       condition: service_healthy
 
+x-stores: &stores
+  EDGECOUNT_REDIS_URL: redis://redis:6379/0
+  # Set OBJECTS_SECRET, and add `--profile objects`, to keep data sets out of Redis' memory.
+  EDGECOUNT_BLOB_URL: ${OBJECTS_SECRET:+s3://edgecount?endpoint=http://objects:9000}
+  AWS_ACCESS_KEY_ID: edgecount
+  AWS_SECRET_ACCESS_KEY: ${OBJECTS_SECRET:-}
+
 services:
   api:
     <<: *edgecount
     command: [edgecount, serve, --host, 0.0.0.0, --port, "8000"]
     environment:
-      EDGECOUNT_REDIS_URL: redis://redis:6379/0
+      <<: *stores
       # Only this machine and the containers on the default network can reach the API.
       # Set EDGECOUNT_API_KEYS before publishing it any further.
       EDGECOUNT_ALLOW_ANONYMOUS: "true"
@@ -37,8 +44,7 @@ services:
   worker:
     <<: *edgecount
     command: [edgecount, worker]
-    environment:
-      EDGECOUNT_REDIS_URL: redis://redis:6379/0
+    environment: *stores
     networks: [store]
     healthcheck:
       test: [CMD, edgecount, worker, --check]
@@ -60,9 +66,30 @@ services:
       timeout: 3s
       start_period: 1m
 
+  objects:
+    profiles: [objects]
+    image: quay.io/minio/minio:RELEASE.2025-09-07T16-13-09Z
+    restart: unless-stopped
+    # A folder on its drive is a bucket.
+    entrypoint: [sh, -c]
+    command: ["mkdir -p /data/edgecount && exec minio server --quiet --address 0.0.0.0:9000 /data"]
+    environment:
+      MINIO_ROOT_USER: edgecount
+      MINIO_ROOT_PASSWORD: ${OBJECTS_SECRET:-}
+      MINIO_BROWSER: "off"
+      MINIO_UPDATE: "off"
+    volumes: ["objects:/data"]
+    networks: [store]
+    healthcheck:
+      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:9000/minio/health/cluster"]
+      interval: 10s
+      timeout: 5s
+      start_period: 20s
+
 networks:
   store:
     internal: true
 
 volumes:
   store:
+  objects:

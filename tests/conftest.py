@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from tests.support.deployment import MODES, Deployment
+from tests.support.objects import Minio
 
 
 def _require(program):
@@ -29,6 +30,14 @@ def in_own_mounts():
     if not shutil.which("unshare") or subprocess.run([*command, "true"]).returncode:
         pytest.skip("this user cannot make a mount namespace")
     return command
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    _require("minio")
+    server = Minio(tmp_path_factory.mktemp("minio"))
+    yield server
+    server.stop()
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ from hatchling.builders.wheel import WheelBuilder
 
 from edgecount_service.app import create_app
 from edgecount_worker.kinds import KINDS
-from tests.support.bodies import ROOT, WINE, result_of
+from tests.support.bodies import ROOT, WINE, npy, result_of, upload
 from tests.support.deployment import START_SECONDS, Program, eventually, free_port
 
 
@@ -91,8 +91,9 @@ def test_the_wheel_holds_every_file_of_the_four_packages(tmp_path):
 
 @pytest.fixture(scope="module")
 def compose(require):
-    command = [require("docker-compose"), "config", "--format", "json"]
-    return json.loads(subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout)
+    command = [require("docker-compose"), "--profile", "objects", "config", "--format", "json"]
+    variables = os.environ | {"OBJECTS_SECRET": "secret/of-the-tests"}
+    return json.loads(subprocess.check_output(command, cwd=ROOT, env=variables))
 
 
 def test_compose_publishes_only_the_api_and_only_on_loopback(compose):
@@ -101,19 +102,24 @@ def test_compose_publishes_only_the_api_and_only_on_loopback(compose):
         (n, port["host_ip"]) for n, one in services.items() for port in one.get("ports", ())
     ]
     assert published == [("api", "127.0.0.1")]
-    assert all(compose["networks"][name]["internal"] for name in services["redis"]["networks"])
-    assert [volume["target"] for volume in services["redis"]["volumes"]] == ["/data"]
+    for store in (services["redis"], services["objects"]):
+        assert all(compose["networks"][name]["internal"] for name in store["networks"])
+        assert [volume["target"] for volume in store["volumes"]] == ["/data"]
     assert "USER edgecount" in (ROOT / "Dockerfile").read_text()
 
 
 def test_composes_commands_and_health_checks_work_as_plain_processes(compose, require, tmp_path):
     require("redis-server")
-    api, redis = free_port(), free_port()
+    require("minio")
+    api, redis, objects = free_port(), free_port(), free_port()
     base = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     on_loopback = {
         "0.0.0.0": "127.0.0.1",
         "8000": str(api),
         "redis:6379": f"127.0.0.1:{redis}",
+        "objects:9000": f"127.0.0.1:{objects}",
+        "9000": str(objects),
+        "/data": str(tmp_path / "data"),
         "redis-cli": f"redis-cli -p {redis}",
     }
 
@@ -133,14 +139,16 @@ def test_composes_commands_and_health_checks_work_as_plain_processes(compose, re
         return subprocess.run(command, **options).returncode == 0
 
     with ExitStack() as stack:
-        for name in ("redis", "api", "worker"):
+        for name in ("redis", "objects", "api", "worker"):
             service = compose["services"][name]
             assert not healthy(service)
             where = ["--bind", "127.0.0.1", "--port", str(redis)] if name == "redis" else []
-            command = [*map(local, service["command"]), *where]
+            command = [*map(local, (service.get("entrypoint") or []) + service["command"]), *where]
             stack.callback(Program(command, tmp_path / f"{name}.log", environment(service)).stop)
             eventually(lambda service=service: healthy(service), START_SECONDS, step=0.5)
         client = httpx.Client(base_url=f"http://127.0.0.1:{api}", trust_env=False, timeout=120)
         assert result_of(client, WINE, headers={"Host": "api:8000"})["reject"]
+        upload(client, npy(WINE["x"]))
+        assert list((tmp_path / "data/edgecount").glob("*/dataset-*"))
         assert client.get("/readyz").json()["risks"] == []
         assert client.get("/readyz", headers={"Host": "other:8000"}).status_code == 403

@@ -6,13 +6,21 @@ from edgecount_worker.jobs.leases import Leases
 from edgecount_worker.jobs.manager import JobManager
 from edgecount_worker.jobs.repository import JobRepository
 from edgecount_worker.settings import Settings
-from edgecount_worker.stores.base import Batch, Store
+from edgecount_worker.stores.base import OBJECTS, Batch, Store
 from edgecount_worker.stores.cache import Cache
 from edgecount_worker.stores.datasets import Datasets
 from edgecount_worker.stores.quota import Quota
 
 
 def open_store(settings: Settings) -> Store:
+    if settings.blob_url:
+        from edgecount_worker.stores.objects.store import ObjectStore
+
+        return ObjectStore(_open_records(settings), settings.blob_url.get_secret_value())
+    return _open_records(settings)
+
+
+def _open_records(settings: Settings) -> Store:
     if settings.redis_url:
         from edgecount_worker.stores.redis import RedisStore
 
@@ -51,6 +59,9 @@ class Backend:
             self.store.ping()
             self.store.commit(Batch(erase=["probe"], unindex=[("probe", "probe")]))
             self.broker.check()
+            if not self.settings.blob_url and self.store.total(OBJECTS):
+                raise StoreRefuses("stored data lies in an object store; set EDGECOUNT_BLOB_URL")
+            self.store.check_objects()
         except StoreRefuses:
             raise
         except (StoreUnavailable, StoreFull):

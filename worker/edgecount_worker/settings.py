@@ -17,6 +17,7 @@ from pydantic import (
     PositiveInt,
     SecretStr,
     ValidationError,
+    ValidationInfo,
     field_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -25,6 +26,7 @@ from edgecount.base.cgroups import memory_limit
 from edgecount.base.errors import InvalidInput
 from edgecount.base.options import describe_errors
 from edgecount.work import available_cores
+from edgecount_worker.blob_url import parse_blob_url
 from edgecount_worker.redis_url import parse_redis_url
 
 GIB = 1 << 30
@@ -65,6 +67,7 @@ class Settings(BaseSettings):
     )
 
     redis_url: SecretStr | None = None
+    blob_url: SecretStr | None = None
     data_dir: Path = Field(default_factory=_default_data_dir)
     threads: PositiveInt = Field(default_factory=available_cores)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -98,11 +101,12 @@ class Settings(BaseSettings):
         """Whether there are several keys, which must be kept out of each other's way."""
         return len(self.owners) > 1
 
-    @field_validator("redis_url")
+    @field_validator("redis_url", "blob_url")
     @classmethod
-    def _check_url(cls, url: SecretStr | None) -> SecretStr | None:
+    def _check_url(cls, url: SecretStr | None, about: ValidationInfo) -> SecretStr | None:
         if url:
-            parse_redis_url(url.get_secret_value())
+            parse = parse_redis_url if about.field_name == "redis_url" else parse_blob_url
+            parse(url.get_secret_value())
         return url
 
     @field_validator("root_path")

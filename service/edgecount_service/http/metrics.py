@@ -9,7 +9,7 @@ from edgecount_worker.brokers.base import LANES
 from edgecount_worker.errors import StoreUnavailable
 from edgecount_worker.jobs.indexes import open_index
 from edgecount_worker.runtime.workers import WORKERS
-from edgecount_worker.stores.base import Store
+from edgecount_worker.stores.base import OBJECTS, Store
 from edgecount_worker.stores.quota import CACHED, KEPT
 
 BUCKETS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)
@@ -22,6 +22,7 @@ MetricSources = dict[str, tuple[str, str, dict[str, str]]]
 GAUGES: MetricSources = {
     "queue_depth": ("Jobs that have not ended.", "lane", {n: open_index(n) for n in LANES}),
     "stored_bytes": ("Bytes in the store.", "use", {"kept": KEPT, "cache": CACHED}),
+    "object_bytes": ("Of those, the bytes in the object store.", "", {"": OBJECTS}),
     "workers": ("Workers that are ready.", "", {"": WORKERS}),
 }
 COUNTERS: MetricSources = {

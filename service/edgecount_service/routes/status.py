@@ -27,6 +27,7 @@ def get_readiness(request: Request) -> Readiness:
         detail = "the workers are not ready; a first start compiles for a minute or two"
         raise HTTPException(503, detail, RETRY_SOON)
     store.ping()
+    store.check_objects()
     return Readiness(
         status="ready",
         mode="embedded" if embedded else "distributed",

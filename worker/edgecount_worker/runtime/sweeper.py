@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 
 from edgecount_worker.backend import Backend
 from edgecount_worker.brokers.base import LANES
@@ -37,12 +38,14 @@ class Sweeper:
         self._clock_offset: float | None = None
 
     def start(self) -> None:
-        threading.Thread(target=self._run, name="sweeper", daemon=True).start()
+        # Apart, so that an object store that hangs does not hold up the recovery of jobs.
+        for sweep in (self.sweep, self._store.sweep_objects):
+            threading.Thread(target=self._run, args=[sweep], name="sweeper", daemon=True).start()
 
-    def _run(self) -> None:
+    def _run(self, sweep: Callable[[], None]) -> None:
         while True:
             try:
-                self.sweep()
+                sweep()
             except (StoreUnavailable, StoreFull) as error:
                 log.warning("sweep skipped", extra={"reason": str(error)})
             except Exception:

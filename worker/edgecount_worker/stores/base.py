@@ -13,6 +13,11 @@ FORMAT = 1
 
 BLOB_LOST = "the store lost the samples while they were written"
 
+OBJECTS = "objects"
+"""The index of values in an object store, by when each is to go. Its total is their bytes."""
+SLOWEST_BYTES_PER_SECOND = 125_000
+"""A link that carries this much meets every time limit."""
+
 Buffer = bytes | bytearray | memoryview
 
 
@@ -52,8 +57,19 @@ class Batch:
 class Store(Protocol):
     """Any method may raise `StoreUnavailable`, and any that writes may raise `StoreFull`."""
 
+    largest_inside: float = math.inf
+    """No blob takes more than this of `room`, because larger ones go to an object store."""
+
     def ping(self) -> None:
         """Check that the store can be written to, and take note of its clock and replicas."""
+
+    def check_objects(self) -> None:
+        """Check the object store, if any. `ping` does not, since small jobs run without it."""
+        return
+
+    def sweep_objects(self) -> None:
+        """Delete what is due in the object store, if any."""
+        return
 
     def set_clock(self) -> None:
         """Make `now` current, in a process that does not ping."""

@@ -1,5 +1,6 @@
 """The store's quota: what is kept until it expires, and whether more will fit."""
 
+import math
 import threading
 import time
 from collections.abc import Collection, Sequence
@@ -52,7 +53,8 @@ class Quota:
         if size > self._free or time.monotonic() > self._measured_at + ESTIMATE_SECONDS:
             self._free = 0
             (kept, cached), room = self._store.totals([KEPT, CACHED]), self._store.room()
-            limit = min(self._max_bytes, kept + cached + room)
+            all_inside = math.isinf(self._store.largest_inside)
+            limit = min(self._max_bytes, kept + cached + room if all_inside else math.inf)
             if size > limit - kept:
                 raise StoreFull
             aside = limit / 2 if len(self._owners) > 1 else 0
@@ -68,6 +70,7 @@ class Quota:
 
     def make_room(self, size: int) -> bool:
         """Evict cache entries until the disk or memory can take this much, if that can help."""
+        size = int(min(size, self._store.largest_inside))
         while size > (room := self._store.room()):
             if size > room + self._store.total(CACHED) or not self.evict(limit=4):
                 return False

@@ -11,9 +11,9 @@ from redis.retry import Retry
 
 from edgecount_worker.errors import StoreFull, StoreRefuses, StoreUnavailable
 from edgecount_worker.redis_url import parse_redis_url
+from edgecount_worker.stores.base import SLOWEST_BYTES_PER_SECOND
 
 TIMEOUT_SECONDS = 2
-SLOWEST_BYTES_PER_SECOND = 125_000
 DEMOTION_CODES = ("UNBLOCKED", "MASTERDOWN", "-READONLY")
 """What a former primary answers a blocked consumer, a reader and, before Redis 7, a script."""
 
