@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from edgecount.base.arrays import Flags, Floats, Indices, Longs
+from edgecount.base.arrays import Flags, Floats, Indices, Longs, Singles
 from edgecount.design.rows.units import Grouping, Units
 from edgecount.points.options import Distance, Metric, Scale, distance_of
 from edgecount.tables.table import Cells, Column, Table
+
+_ROWS_IN_CACHE = 2048
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Source:
                 # The rows come sample by sample, except in a view.
                 run = inside[-1] - inside[0] + 1 == len(inside)
                 where = slice(inside[0], inside[-1] + 1) if run else inside
-                lines[:, where] = piece[rows[where] - start, positions[:, None]]
+                lines[:, where] = _gathered(piece, rows[where] - start, positions)
             start += len(piece)
         if (rounded := self.rounded[columns]).any():
             lines[rounded] = lines[rounded].astype(np.float32)
@@ -51,6 +53,15 @@ class Source:
 
     def take(self, rows: Longs) -> "Source":
         return replace(self, taken=rows if self.taken is None else self.taken[rows])
+
+
+def _gathered(matrix: Floats | Singles, rows: Longs, columns: Longs) -> Floats | Singles:
+    """As (columns, rows). A few rows at a time, so that each is fetched from memory once."""
+    if len(rows) <= _ROWS_IN_CACHE or not matrix.flags.forc:
+        return matrix[rows, columns[:, None]]
+    flat, (down, across) = matrix.ravel("K"), np.array(matrix.strides) // matrix.itemsize
+    parts = np.split(rows * down, range(_ROWS_IN_CACHE, len(rows), _ROWS_IN_CACHE))
+    return np.hstack([flat.take(part + across * columns[:, None]) for part in parts])
 
 
 @dataclass(frozen=True)

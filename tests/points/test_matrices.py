@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import iqr, rankdata
 
 from edgecount import InvalidInput, two_sample_test
+from edgecount.points.pooled import Source
 from edgecount.points.scaling import scale_columns
 from edgecount.tables.convert import as_matrix
 
@@ -190,3 +191,11 @@ def test_checks_need_no_numba_and_matrices_no_polars():
         "print(json.dumps([early, 'polars' in sys.modules]))"
     )
     assert json.loads(subprocess.check_output([sys.executable, "-c", script])) == [False, False]
+
+
+@pytest.mark.parametrize("layout", [np.ascontiguousarray, np.asfortranarray, lambda a: a[:, ::-1]])
+def test_the_cells_of_many_rows_come_in_the_order_asked_for(layout):
+    rng = np.random.default_rng(0)
+    matrix, rows, columns = layout(rng.normal(size=(5000, 4))), rng.permutation(5000), [3, 1]
+    cells = Source.of_matrix(matrix).cells(rows, np.array(columns))
+    assert (cells == matrix[rows][:, columns].T).all()

@@ -31,7 +31,7 @@ LEAST_PIECES, MOST_PIECES = 4, 4096
 MOST_BYTES_PER_SECOND = 30e6
 """Outcomes that are computed faster than this are not worth carrying."""
 STAY_FACTOR = 4
-"""A worker stays for this many times as long as it took to reach its first piece."""
+"""A worker stays for this many times as long as it took to reach its first loop."""
 POLL_SECONDS = 0.02
 
 _decode = msgspec.msgpack.Decoder(list[list[tuple[str, list[int], bytearray]]]).decode
@@ -44,7 +44,7 @@ class TeamMember(Team):
         self._cache = backend.cache_of(job.owner)
         self._needed_elsewhere = needed_elsewhere
         self._joined_at = time.monotonic()
-        self._stay_until: float | None = None
+        self._stay_until = math.inf
         self._entries: set[str] = set()
         """Those that are this member's to drop: its own, and all if it finishes the job."""
         self._loops: dict[str, Loop] = {}
@@ -56,6 +56,7 @@ class TeamMember(Team):
         items: Sequence[Item],
         identity: Identity,
     ) -> list[Arrays]:
+        self._leave_if_needed()
         count, tried = len(items), work.threads
         if count <= tried:
             return work.map(function, items)
@@ -110,12 +111,13 @@ class TeamMember(Team):
         self, name: str, cut: Loop, compute: Callable[[range, float], list[Arrays]], work: Work
     ) -> Loop:
         """Do pieces, or wait for the others, until all are done."""
+        self._settle_in()
         job = self._move_on(name, cut, None)
         while (loop := job.loops.get(name, cut)).finished < loop.pieces:
             cut, progress = Loop(loop.items, loop.size), loop.finished / loop.pieces
             work.report(progress)
             if (piece := loop.piece_of(self._claim.attempt)) is not None:
-                self._leave_if_needed(job)
+                self._leave_if_needed()
                 self._publish(name, loop.span(piece), compute(loop.span(piece), progress))
                 job = self._move_on(name, cut, piece)
             elif loop.free(job.leases):
@@ -136,13 +138,17 @@ class TeamMember(Team):
             raise Cancelled
         return job
 
-    def _leave_if_needed(self, job: Job) -> None:
-        now = time.monotonic()
-        self._stay_until = self._stay_until or now + STAY_FACTOR * (now - self._joined_at)
-        with suppress(StoreUnavailable, StoreFull):
-            may_leave = len(job.leases) > 1 and now > self._stay_until
-            if may_leave and self._needed_elsewhere() and self._backend.leases.leave(self._claim):
-                raise Cancelled
+    def _settle_in(self) -> None:
+        if math.isinf(self._stay_until):
+            now = time.monotonic()
+            self._stay_until = now + STAY_FACTOR * (now - self._joined_at)
+
+    def _leave_if_needed(self) -> None:
+        if (now := time.monotonic()) > self._stay_until:
+            self._stay_until = now + self._backend.settings.piece_seconds
+            with suppress(StoreUnavailable, StoreFull):
+                if self._needed_elsewhere() and self._backend.leases.leave(self._claim):
+                    raise Cancelled
 
     def _publish(self, name: str, span: range, outcomes: list[Arrays]) -> None:
         self._entries.add(entry := self._entry(name, span))
