@@ -28,7 +28,7 @@ def histogram_of(column: Column, cells: Floats, bounds: Longs) -> Histogram | No
     low, high = (min(max(end, least), greatest) for end in (min(lows), max(highs)))
     unit = _DAY if column.type == "date" else 1
     whole = not any((values % unit).any() for values in filled)
-    bins = min(max(2 * math.sqrt(max(map(len, filled))), _FEWEST_BINS), _MOST_BINS)
+    bins = min(max(2 * math.sqrt(min(map(len, filled))), _FEWEST_BINS), _MOST_BINS)
     edges = _edges(low / unit, high / unit, bins, whole) * unit
     if not (np.diff(edges) > 0).all():  # The values differ only in their last digits.
         return None

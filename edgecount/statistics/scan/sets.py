@@ -68,7 +68,9 @@ class Lines:
         column = self.columns[line]
         if column.labels:
             return quoted(label_of(column, value))
-        return label_of(column, value) if column.type == "date" else f"{given(column, value):.12g}"
+        if column.type == "date":
+            return label_of(column, value)
+        return f"{given(column, value):{',' * int(abs(value) >= 1e4)}.12g}"
 
     def show_cut(self, line: int, inside: float, outside: float) -> str:
         """The shortest number that parts the same rows as `inside`, the value next to `outside`."""

@@ -10,8 +10,8 @@ from edgecount.design.options import SampleOptions
 from edgecount.graphs.options import GraphOptions
 from edgecount.options import TwoSampleOptions
 from edgecount.results import TestResult
-from edgecount.statistics.options import TestOptions
 from edgecount.tables.options import ReadOptions
+from edgecount.verdict.options import VerdictOptions
 from edgecount_service.cli import terminal
 from edgecount_service.cli.flags import ApiKey, AsJson, Report, Threads, Url, given, with_flags
 from edgecount_service.cli.outputs import write_report
@@ -25,7 +25,7 @@ _LISTED = 8
 
 
 @with_flags("Reading files", ReadOptions)
-@with_flags("Test", GraphOptions, TestOptions)
+@with_flags("Test", GraphOptions, VerdictOptions)
 @with_flags("Samples", SampleOptions)
 def test(
     files: Annotated[

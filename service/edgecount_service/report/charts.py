@@ -103,7 +103,7 @@ class Axis:
         ends = np.array([math.floor(low), math.floor(high)], "datetime64[s]")
         for unit in "YMDhms":
             first, last = ends.astype(f"datetime64[{unit}]")
-            if (steps := int((last - first).astype(int))) >= 2:
+            if (steps := int((last - first).astype(int))) >= 3:
                 break
         for stride in count(max(steps // _MOST_TICKS, 1)):
             marks = np.arange(first + (steps > 0), last + 1, stride)

@@ -1,5 +1,6 @@
 """A test's result as headlines and small tables of plain text, for the page and the terminal."""
 
+from edgecount.explain.results import ColumnDifference
 from edgecount.results import TestResult
 from edgecount.tables.table import quoted, sample_name
 from edgecount.verdict.results import Verdict
@@ -71,6 +72,8 @@ def overview(result: TestResult) -> Sheet:
 
 def column_sheet(result: TestResult, start: int, stop: int | None) -> Sheet:
     """Part of the ranking."""
+    names = [group.name for group in result.data.groups]
+    against = f", from {' to '.join(map(sample_name, names))}" * (len(names) == 2)
     columns = result.explanation.columns if result.explanation else []
     significant = result.explanation.significant_columns if result.explanation else 0
     rows = [
@@ -78,14 +81,14 @@ def column_sheet(result: TestResult, start: int, stop: int | None) -> Sheet:
             c.name,
             c.change if c.significant else "",
             p_value(c.p_value),
-            _signed(c.standardised_difference),
+            _shift(c, names),
             c.description,
         )
         for c in columns[start:stop]
     ]
     note = (
         f"{significant:,} of {len(result.data.columns):,} differ. The p-values allow for "
-        "searching all columns and pairs. A shift is in standard deviations."
+        f"searching all columns and pairs. A shift is in standard deviations{against}."
     )
     if significant > len(columns):
         note += f" The first {len(columns)} are ranked; set explain_all to get all."
@@ -94,8 +97,13 @@ def column_sheet(result: TestResult, start: int, stop: int | None) -> Sheet:
     return Sheet("Columns", ("column", "change", "p-value", "shift", "evidence"), rows, note)
 
 
-def _signed(value: float | None) -> str:
-    return "" if value is None else f"{value:+.2f}"
+def _shift(column: ColumnDifference, names: list[str]) -> str:
+    """Of the second of two samples, or else of the one that stands out."""
+    if (shift := column.standardised_difference) is None:
+        return ""
+    if len(names) > 2:
+        return f"{shift:+.2f} in {sample_name(column.sample)}"
+    return f"{shift if column.sample == names[1] else -shift:+.2f}"
 
 
 def pairs_sheet(result: TestResult) -> Sheet:
@@ -162,13 +170,13 @@ def input_sheet(result: TestResult) -> Sheet:
     filled = [f"{quoted(entry.column)} ({entry.cells:,})" for entry in data.filled]
     left_out = [f"{quoted(entry.column)} ({entry.reason})" for entry in data.left_out]
     rows = [
-        ("Compared", quoted(*data.columns)),
+        ("Compared", _some(list(map(quoted, data.columns)))),
         (
             f"Scaled ({result.settings.scale})",
-            "all" if data.scaled == data.columns else quoted(*data.scaled),
+            "all" if data.scaled == data.columns else _some(list(map(quoted, data.scaled))),
         ),
-        ("Categories", quoted(*data.categorical)),
-        ("Free text", quoted(*data.text)),
+        ("Categories", _some(list(map(quoted, data.categorical)))),
+        ("Free text", _some(list(map(quoted, data.text)))),
         ("Missing cells", _some(filled)),
         ("Left out", _some(left_out)),
     ]

@@ -14,6 +14,8 @@ from edgecount_service.report.sheets import Figure, Sheet, estimate, number, per
 USUAL_POWER = 0.8
 POWER_AXIS = Axis.linear("power", 0, 1, charts.share)
 _MOST_SENTENCES = 6
+_WIDE_INTERVAL = 0.15
+"""Past this width, a single figure would mislead."""
 
 
 def sizes(n1: int, n2: int) -> str:
@@ -34,7 +36,9 @@ def _capital(text: str) -> str:
 def power_title(result: PowerResult) -> str:
     solution = result.solution
     if solution is None:
-        return f"The power is {_chance(result.power)}"
+        low, high = result.power_interval
+        wide = f"between {low:.0%} and {high:.0%}" * (high - low > _WIDE_INTERVAL)
+        return f"The power is {wide or _chance(result.power)}"
     if solution.status != "solved":
         return f"A power of {charts.share(solution.target_power)} is out of reach"
     if solution.n1 and solution.n2:
@@ -48,7 +52,9 @@ def power_conclusion(result: PowerResult) -> str:
     solution, given = result.solution, f"With {sizes(result.n1, result.n2)}"
     if solution is None:
         low, high = result.power_interval
-        doubt = f", but may be anything from {low:.0%} to {high:.0%}" * (high - low > 0.15)
+        doubt = f", but may be anything from {low:.0%} to {high:.0%}" * (
+            high - low > _WIDE_INTERVAL
+        )
         return f"{given}, the power is {_chance(result.power)}{doubt}."
     if solution.status != "solved":
         return solution.message

@@ -59,11 +59,13 @@ def test_a_pipeline_fails_only_when_asked_to():
     run("test a.csv far.csv --fail-on-difference", 1)
     run("test a.csv same.csv --fail-on-difference --fail-on-copies")
     run("test a.csv a.csv --fail-on-copies", 1)
+    run("test a.csv same.csv --fail-on-difference --margin 0.01", 3)
+    assert "equivalent" in run("test a.csv same.csv --fail-on-difference --margin 0.9").stdout
 
 
 def test_outputs_keep_names_as_text():
     assert "\x1b" not in run("test a.csv far.csv --report r.html --csv r.csv").stdout
-    assert "<svg" in Path("r.html").read_text("utf-8")
+    assert all(part in Path("r.html").read_text("utf-8") for part in ("<svg", "y: far.csv"))
     rows = list(csv.DictReader(Path("r.csv").read_text().splitlines()))
     assert {row["column"] for row in rows} == {"'=1+1", NAMES[1]}
 
