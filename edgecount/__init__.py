@@ -11,6 +11,8 @@ from edgecount.version import __version__
 
 if TYPE_CHECKING:
     from edgecount.graphs.api import knn_graph, mst_graph
+    from edgecount.monitor.monitor import Monitor
+    from edgecount.monitor.replay import replay
     from edgecount.power.api import predict_power, simulate
     from edgecount.tables.options import ReadOptions
     from edgecount.tables.read.files import read_table
@@ -20,22 +22,26 @@ __all__ = [
     "Cancelled",
     "EdgecountError",
     "InvalidInput",
+    "Monitor",
     "ReadOptions",
     "__version__",
     "knn_graph",
     "mst_graph",
     "predict_power",
     "read_table",
+    "replay",
     "simulate",
     "two_sample_test",
 ]
 
 _HOMES = {
+    "Monitor": "monitor.monitor",
     "ReadOptions": "tables.options",
     "knn_graph": "graphs.api",
     "mst_graph": "graphs.api",
     "predict_power": "power.api",
     "read_table": "tables.read.files",
+    "replay": "monitor.replay",
     "simulate": "power.api",
     "two_sample_test": "two_sample",
 }

@@ -2,6 +2,7 @@
 
 import pytest
 
+from edgecount.monitor.options import MonitorKeywords, MonitorOptions
 from edgecount.options import TwoSampleKeywords, TwoSampleOptions
 from edgecount.power.api import PowerKeywords, SimulationKeywords
 from edgecount.power.spec import PowerSpec, SimulationSpec
@@ -11,6 +12,7 @@ from edgecount.power.spec import PowerSpec, SimulationSpec
     ("keywords", "model", "shorthand"),
     [
         (TwoSampleKeywords, TwoSampleOptions, {"k", "engine"}),
+        (MonitorKeywords, MonitorOptions, set()),
         (PowerKeywords, PowerSpec, set()),
         (SimulationKeywords, SimulationSpec, set()),
     ],

@@ -33,7 +33,7 @@ class DatasetSummary(Reply):
     created_at: datetime
     """When it was uploaded."""
     expires_at: datetime
-    """When it is erased, unless a job uses it before then."""
+    """When it is erased, unless a job uses it before then or a monitor needs it."""
 
 
 class Dataset(DatasetSummary):

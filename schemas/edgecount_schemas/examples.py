@@ -56,5 +56,9 @@ NAMED: dict[str, dict[str, dict[str, Any]]] = {
         "The power of one test at given sizes": POWER,
     },
     "simulation": {"Two tests at three effects": SIMULATION},
+    "monitor": {
+        "A built-in reference. With a history of your own, add batch_column": {"dataset": _BEFORE}
+    },
+    "batch": {"A built-in batch that differs from that reference": {"y_dataset": _AFTER}},
 }
 """By kind of job, then by the title that /docs shows."""

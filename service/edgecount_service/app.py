@@ -5,7 +5,7 @@ from fastapi_offline import FastAPIOffline
 
 from edgecount.version import __version__
 from edgecount_service.http.problems import answer_with_problems, documented
-from edgecount_service.routes import datasets, exports, jobs, kinds, start_page, status
+from edgecount_service.routes import datasets, exports, jobs, kinds, monitors, start_page, status
 from edgecount_service.routes.openapi import complete_document
 from edgecount_service.routes.parameters import refuse_unknown_parameters
 
@@ -30,7 +30,7 @@ def create_app() -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
         generate_unique_id_function=lambda route: route.name,
     )
-    for module in (kinds, datasets, jobs, exports):
+    for module in (kinds, datasets, monitors, jobs, exports):
         app.include_router(
             module.router,
             dependencies=[Depends(refuse_unknown_parameters)],

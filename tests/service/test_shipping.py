@@ -70,6 +70,18 @@ def test_every_example_in_the_openapi_document_gives_a_result(embedded):
     assert jobs[1]["sources"] == {"x": "example-before", "y": "example-after"}
 
 
+def test_the_examples_of_a_monitor_give_an_alarm(embedded):
+    paths = embedded.client.get("/openapi.json").json()["paths"]
+
+    def example(path):
+        content = paths[path]["post"]["requestBody"]["content"]["application/json"]
+        return next(iter(content["examples"].values()))["value"]
+
+    path = embedded.client.post("/v1/monitors", json=example("/v1/monitors")).headers["Location"]
+    job = embedded.client.post(f"{path}/batches", json=example("/v1/monitors/{id}/batches")).json()
+    assert job["result"]["alarm"] and "price" in job["result"]["columns"]
+
+
 def test_the_docs_page_needs_nothing_from_elsewhere(embedded):
     addresses = re.findall(r'(?:src|href)="([^"]+)"', embedded.client.get("/docs").text)
     assert len(addresses) >= 2

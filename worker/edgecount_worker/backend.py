@@ -4,11 +4,13 @@ from edgecount_worker.brokers.base import Broker
 from edgecount_worker.errors import StoreFull, StoreRefuses, StoreUnavailable
 from edgecount_worker.jobs.leases import Leases
 from edgecount_worker.jobs.manager import JobManager
+from edgecount_worker.jobs.monitors import MonitorManager
 from edgecount_worker.jobs.repository import JobRepository
 from edgecount_worker.settings import Settings
 from edgecount_worker.stores.base import OBJECTS, Batch, Store
 from edgecount_worker.stores.cache import Cache
 from edgecount_worker.stores.datasets import Datasets
+from edgecount_worker.stores.monitors import Monitors
 from edgecount_worker.stores.quota import Quota
 
 
@@ -52,6 +54,8 @@ class Backend:
         self.jobs = JobManager(self.store, self.repository, self.quota, settings, self.cache_of)
         self.leases = Leases(self.store, self.repository, settings.lease_seconds)
         self.datasets = Datasets(self.store, self.quota, settings)
+        self.monitors = Monitors(self.store, self.quota)
+        self.monitor_manager = MonitorManager(self.monitors, self.datasets, self.jobs)
 
     def check(self) -> None:
         """Refuse a store that can never work. One that is only away for now is waited for."""

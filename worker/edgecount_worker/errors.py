@@ -4,7 +4,15 @@ from edgecount.base.errors import EdgecountError
 
 
 class NotFound(EdgecountError):
-    """There is no such job or data set, or it belongs to another key."""
+    """There is no such job, data set or monitor, or it belongs to another key."""
+
+
+class Conflict(EdgecountError):
+    """The request does not fit the present state of what it names."""
+
+
+class Outdated(EdgecountError):
+    """What a job read has changed since, so its work must be done again."""
 
 
 class TooLarge(EdgecountError):

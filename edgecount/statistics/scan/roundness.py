@@ -6,7 +6,7 @@ from edgecount.base.arrays import Floats
 from edgecount.kernels.jit import kernel
 from edgecount.statistics.scan.sets import Bins, Family, Lines, Sets
 
-_STEPS = np.array([1e-3, 1e-2, 0.1, 1, 10, 100, 1e3, 1e4])
+STEPS = np.array([1e-3, 1e-2, 0.1, 1, 10, 100, 1e3, 1e4])
 _FLOAT32 = 1.2e-7
 """Decimals that went through float32 are still round."""
 _TELLING = 1e-3
@@ -18,32 +18,36 @@ _COMMON = 0.03
 def roundness_sets(lines: Lines, least: int) -> Sets:
     """Only for columns in which round numbers are commoner than continuous ones would have it."""
     probe = np.ascontiguousarray(lines.cells[:, :: -(-lines.cells.shape[1] // _PROBE)])
-    lines = lines.take(np.mean(_levels(probe) > 1, axis=1) > _COMMON)
-    bins = _levels(lines.cells)
-    top = len(_STEPS) + 2
+    lines = lines.take(np.mean(round_levels(probe) > 1, axis=1) > _COMMON)
+    bins = round_levels(lines.cells)
+    top = len(STEPS) + 2
     rows = np.array([np.bincount(line, minlength=top) for line in bins]).reshape(-1, top)
     rounder = np.cumsum(rows[:, ::-1], axis=1)[:, ::-1]
     usable = (rows > 0) & (rounder >= least) & (rounder[:, 1:2] - rounder >= least)
     line, low = np.nonzero(usable)
 
     def describe(s: int) -> str:
-        step = _STEPS[low[s] - 2]
-        what = "a whole number" if step == 1 else f"a multiple of {step:g}"
-        return f"{lines.name(int(line[s]))} is {what}"
+        return f"{lines.name(int(line[s]))} is {round_name(low[s])}"
 
     high, family = np.full(len(line), top), np.full(len(line), Family.ROUNDNESS)
     return Sets(bins, lines.alone(), line, low, high, family, describe)
 
 
+def round_name(level: int) -> str:
+    """What the numbers of this level and above are."""
+    step = STEPS[level - 2]
+    return "a whole number" if step == 1 else f"a multiple of {step:g}"
+
+
 @kernel
-def _levels(cells: Floats) -> Bins:
+def round_levels(cells: Floats) -> Bins:
     """0 for a missing cell, and otherwise 1 more than the last step that divides it."""
     bins = np.empty(cells.shape, np.uint8)
     for j in range(len(cells)):
         line, out = cells[j], bins[j]
         out[:] = 1
-        for level in range(len(_STEPS)):
-            step, per_step = _STEPS[level], 1 / _STEPS[level]
+        for level in range(len(STEPS)):
+            step, per_step = STEPS[level], 1 / STEPS[level]
             for row in range(len(line)):
                 whole = np.rint(line[row] * per_step)
                 slack = _FLOAT32 * abs(whole)

@@ -11,6 +11,7 @@ from edgecount.base.errors import EdgecountError
 
 COMMANDS = {
     "test": ("test", "test"),
+    "monitor": ("monitor", "monitor"),
     "power": ("power", "power"),
     "simulate": ("simulate", "simulate"),
     "serve": ("operate", "serve"),

@@ -18,6 +18,9 @@ _ALIASES = {
     "cluster_column": "--cluster",
     "strata_column": "--strata",
     "kind": "--graph",
+    "batch_column": "--batch",
+    "time_column": "--time",
+    "period": "--every",
 }
 
 Url = Annotated[str | None, typer.Option(help="Run on this server instead of here.")]

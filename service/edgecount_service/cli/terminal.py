@@ -16,8 +16,8 @@ from edgecount.base.notice import Notice
 from edgecount.work import Progress
 from edgecount_service.report.sheets import Sheet
 
-TROUBLE = 2
-"""The exit status for bad input or an unreachable server. 1 is kept for a failed check."""
+FAILED_CHECK, TROUBLE = 1, 2
+"""Exit statuses. The second is for bad input or an unreachable server."""
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _SECONDS_BETWEEN_LINES = 5

@@ -19,7 +19,7 @@ from edgecount_service.cli.samples import name_samples, read_samples
 from edgecount_service.report import facts
 from edgecount_worker.kinds.two_sample import KIND
 
-FAILED_CHECK, INCONCLUSIVE = 1, 3
+INCONCLUSIVE = 3
 
 _LISTED = 8
 
@@ -81,7 +81,7 @@ def test(
             _write_ranking(result, ranking)
     differ = result.verdict == "different"
     if (fail_on_difference and differ) or (fail_on_copies and _looks_copied(result)):
-        raise typer.Exit(FAILED_CHECK)
+        raise typer.Exit(terminal.FAILED_CHECK)
     if fail_on_difference and result.verdict == "inconclusive":
         raise typer.Exit(INCONCLUSIVE)
 

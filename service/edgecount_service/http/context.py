@@ -37,7 +37,7 @@ class Service:
         supervisor = None if backend.settings.redis_url else Supervisor(backend)
         pool, watcher = ProcessPool(backend), JobWatcher(backend)
         intake, lookups = (Turns(1), Turns(2)) if backend.settings.shared else (Turns(4), Turns(16))
-        metrics, links = Metrics(backend.store), ReportLinks(backend.settings)
+        metrics, links = Metrics(backend.store, backend.monitors), ReportLinks(backend.settings)
         return cls(backend, pool, watcher, metrics, links, supervisor, intake, lookups)
 
     @property

@@ -10,6 +10,7 @@ from edgecount_worker.errors import StoreUnavailable
 from edgecount_worker.jobs.indexes import open_index
 from edgecount_worker.runtime.workers import WORKERS
 from edgecount_worker.stores.base import OBJECTS, Store
+from edgecount_worker.stores.monitors import Monitors
 from edgecount_worker.stores.quota import CACHED, KEPT
 
 BUCKETS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)
@@ -31,11 +32,16 @@ COUNTERS: MetricSources = {
     "jobs_ended": ("Jobs by how they ended.", "status", {s: f"ended-{s}" for s in ENDINGS}),
     "job_retries": ("Pieces started again after a worker was lost.", "", {"": "retries"}),
 }
+MONITOR_GAUGES = {
+    "p_value": "The p-value of a monitor's last batch.",
+    "alarm": "Whether its last batch alarmed, and has not been accepted as the new normal.",
+    "last_batch_timestamp_seconds": "When its last batch was checked, or else when it was made.",
+}
 
 
 class Metrics:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, monitors: Monitors) -> None:
+        self._store, self._monitors = store, monitors
         self._registry = CollectorRegistry()
         self._registry.register(self)
         ProcessCollector(registry=self._registry)
@@ -57,6 +63,7 @@ class Metrics:
         up = 1
         try:
             yield from self._totals()
+            yield from self._of_monitors()
         except StoreUnavailable:
             up = 0
         yield GaugeMetricFamily("edgecount_store_up", "Whether the store answers.", up)
@@ -68,3 +75,16 @@ class Metrics:
                 for value, total in totals.items():
                     metric.add_metric([value], self._store.total(total))
                 yield metric
+
+    def _of_monitors(self) -> Iterator[Metric]:
+        p_value, alarm, moment = gauges = [
+            GaugeMetricFamily(f"edgecount_monitor_{name}", meaning, labels=["monitor"])
+            for name, meaning in MONITOR_GAUGES.items()
+        ]
+        for monitor in self._monitors.published():
+            name, last = [str(monitor.published)], monitor.last
+            alarm.add_metric(name, monitor.alarm)
+            moment.add_metric(name, last.checked_at.timestamp() if last else monitor.created_at)
+            if last:
+                p_value.add_metric(name, last.p_value)
+        return iter(gauges)

@@ -13,7 +13,14 @@ from edgecount.base.errors import InvalidInput
 from edgecount.base.options import describe_errors
 from edgecount_schemas.status import Problem
 from edgecount_service.http.pages import is_browsing_report, refusal_page
-from edgecount_worker.errors import NotFound, QueueFull, StoreFull, StoreUnavailable, TooLarge
+from edgecount_worker.errors import (
+    Conflict,
+    NotFound,
+    QueueFull,
+    StoreFull,
+    StoreUnavailable,
+    TooLarge,
+)
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SOON = {"Retry-After": "1"}
@@ -21,6 +28,7 @@ RETRY_SOON = {"Retry-After": "1"}
 STATUS_OF = {
     InvalidInput: 422,
     NotFound: 404,
+    Conflict: 409,
     TooLarge: 413,
     QueueFull: 429,
     StoreFull: 507,
@@ -31,9 +39,9 @@ MEANINGS = {
     400: "The request is malformed.",
     401: "The server needs a bearer key, and this one is missing or wrong.",
     403: "The Host or Origin header names a host that is not allowed.",
-    404: "There is no such job or data set for this key.",
+    404: "There is no such job, data set or monitor for this key.",
     408: "The body stopped arriving.",
-    409: "The job has no such result, or not yet.",
+    409: "It cannot be done in the present state, as when a job has no result yet.",
     413: "The body is too large.",
     415: "The body's Content-Encoding cannot be read.",
     422: "The request cannot be used. `detail` names the cause and the remedy.",

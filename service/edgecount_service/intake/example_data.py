@@ -7,9 +7,13 @@ import numpy as np
 
 from edgecount.tables.convert import as_table
 from edgecount.tables.table import Table
+from edgecount_schemas.datasets import DatasetOptions
 from edgecount_schemas.examples import EXAMPLE_DATASETS
 from edgecount_schemas.requests import DATASET_FIELDS
+from edgecount_worker.errors import NotFound
 from edgecount_worker.kinds.base import AnyKind
+from edgecount_worker.stores.datasets import Datasets
+from edgecount_worker.stores.ids import derived_id
 
 _ROWS = 300
 
@@ -40,3 +44,13 @@ def inline_examples(
             used[sample] = fields.pop(name)
             tables[sample] = example_table(used[sample])
     return used
+
+
+def store_example(datasets: Datasets, owner: str, example: str) -> str:
+    """The id of the owner's own copy, for a monitor to keep."""
+    dataset_id = derived_id(owner, example)
+    try:
+        datasets.find(owner, dataset_id)
+    except NotFound:
+        datasets.add(owner, example_table(example), DatasetOptions(name=example), dataset_id)
+    return dataset_id

@@ -30,10 +30,15 @@ def _opened(shared: SharedFile) -> Iterator[BinaryIO]:
 
 
 def submit_file(
-    backend: Backend, owner: str, kind_name: str, shared: SharedFile, idempotency_key: str | None
+    backend: Backend,
+    owner: str,
+    kind_name: str,
+    shared: SharedFile,
+    idempotency_key: str | None,
+    monitor: str | None,
 ) -> tuple[StoredJob, bool]:
     with _opened(shared) as file:
-        return submit_body(backend, owner, KINDS[kind_name], file.read(), idempotency_key)
+        return submit_body(backend, owner, KINDS[kind_name], file.read(), idempotency_key, monitor)
 
 
 def store_upload(

@@ -27,13 +27,18 @@ ALIGNMENT = 64
 
 
 def submit_body(
-    backend: Backend, owner: str, kind: AnyKind, body: bytes, idempotency_key: str | None
+    backend: Backend,
+    owner: str,
+    kind: AnyKind,
+    body: bytes,
+    idempotency_key: str | None,
+    monitor: str | None = None,
 ) -> tuple[StoredJob, bool]:
     """The job, and whether the body alone decides its content."""
     body = inflate(body, backend.settings.max_body_bytes)
     earlier = inputs = digest = None
     if idempotency_key is not None:
-        digest = content_hash([kind.name.encode(), body])
+        digest = content_hash([(kind.name + (monitor or "")).encode(), body])
         earlier = backend.jobs.made_with(owner, idempotency_key)
         inputs = inputs_of(backend, earlier.job) if earlier else None
     # The same bytes are the same request, whatever an upgrade has done to options and defaults.
@@ -42,6 +47,7 @@ def submit_body(
     fields, tables = decode_body(body, kind.inline_fields)
     examples = inline_examples(kind, fields, tables)
     labels = JobFields.parse({"labels": fields.pop("labels", None)}).labels or {}
+    fields |= {"monitor": monitor} if monitor else {}
     request = kind.request.parse(fields | {name: [] for name in tables})
     if earlier:
         same = is_same_request(backend, earlier.job, inputs, kind, request, tables)
@@ -49,10 +55,12 @@ def submit_body(
             raise InvalidInput(KEY_REUSED)
         return backend.jobs.confirmed(earlier), False
     submission = prepare_submission(backend, owner, kind, request, tables)
-    submission = replace(submission, labels=labels, sources={**submission.sources, **examples})
+    sources = {**submission.sources, **examples}
+    submission = replace(submission, labels=labels, sources=sources, series=monitor)
     if submission.inputs:
         submission.inputs.body = digest
-    return backend.jobs.submit(owner, submission, idempotency_key), not kind.dataset_ids(request)
+    self_contained = not (monitor or kind.dataset_ids(request))
+    return backend.jobs.submit(owner, submission, idempotency_key), self_contained
 
 
 def prepare_submission(
@@ -65,7 +73,7 @@ def prepare_submission(
     }
     shapes = {name: table.values.shape for name, table in tables.items()}
     shapes |= {name: (dataset.rows, dataset.columns) for name, dataset in stored.items()}
-    for name in sorted(shapes):
+    for name in () if kind.takes_any_rows else sorted(shapes):
         check_rows(name, shapes[name][0])
     samples = SubmittedSamples(tables, shapes)
     if kind.check_limits:

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from edgecount_schemas.jobs import ImageFormat
+from edgecount_schemas.monitors import LoggedBatch, Monitor
 from edgecount_worker.backend import Backend
 from edgecount_worker.jobs.state import Job
 from edgecount_worker.kinds import KINDS
@@ -17,6 +18,13 @@ def draw_report(_: Backend, job: Job, result: bytes) -> str:
 
     origin = Origin(job.id, datetime.fromtimestamp(job.created_at, UTC), job.sources, job.labels)
     return render_report(KINDS[job.kind], _load(job.kind, result), origin)
+
+
+def draw_monitor(_: Backend, monitor: Monitor, log: list[LoggedBatch]) -> str:
+    from edgecount_service.report.page import Origin, render_monitor
+
+    origin = Origin(monitor.id, labels={monitor.settings.name: ""} if monitor.settings.name else {})
+    return render_monitor(origin, monitor.settings, monitor.baseline, log, error=monitor.error)
 
 
 def draw_plot(_: Backend, kind_name: str, result: bytes, image_format: ImageFormat) -> bytes:

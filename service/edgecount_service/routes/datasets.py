@@ -3,7 +3,7 @@
 from multiprocessing.reduction import DupFd
 from typing import Annotated, Any
 
-from fastapi import APIRouter, File, HTTPException, Query, Request, Response, UploadFile
+from fastapi import APIRouter, File, HTTPException, Request, Response, UploadFile
 from pydantic import ConfigDict
 
 from edgecount.base.errors import InvalidInput
@@ -14,7 +14,7 @@ from edgecount_service.http.context import caller
 from edgecount_service.http.problems import documented
 from edgecount_service.http.turns import CALLER
 from edgecount_service.intake.files import SharedFile, store_upload
-from edgecount_service.routes.parameters import Id
+from edgecount_service.routes.parameters import Cursor, Id, Limit
 from edgecount_service.routes.replies import RawJson
 from edgecount_worker.errors import StoreFull
 from edgecount_worker.stores.ids import new_id
@@ -89,10 +89,8 @@ async def _shared_parts(request: Request) -> list[tuple[str, SharedFile]]:
 @router.get("/v1/datasets")
 def list_datasets(
     request: Request,
-    limit: Annotated[int, Query(ge=1, le=1000, description="The most to return.")] = 50,
-    cursor: Annotated[
-        float | None, Query(ge=0, allow_inf_nan=False, description="A page's `next_cursor`.")
-    ] = None,
+    limit: Limit = 50,
+    cursor: Cursor = None,
 ) -> DatasetPage:
     """This key's data sets, newest first and without their columns."""
     service, owner = caller(request)
@@ -106,8 +104,8 @@ def get_dataset(request: Request, id: Id) -> Response:
     return RawJson(service.backend.datasets.describe(owner, id))
 
 
-@router.delete("/v1/datasets/{id}", status_code=204)
+@router.delete("/v1/datasets/{id}", status_code=204, responses=documented(409))
 def delete_dataset(request: Request, id: Id) -> None:
-    """Erase the rows. A job that has not read them yet fails."""
+    """Erase the rows, unless a monitor needs them. A job that has not read them yet fails."""
     service, owner = caller(request)
     service.backend.datasets.erase(owner, id)

@@ -13,7 +13,7 @@ from edgecount.base.errors import InvalidInput
 from edgecount_schemas.jobs import JobPage, JobStatus
 from edgecount_service.http.context import Service, caller
 from edgecount_service.routes.openapi import AnyJob
-from edgecount_service.routes.parameters import Id, Wait
+from edgecount_service.routes.parameters import Cursor, Id, Limit, Wait
 from edgecount_service.routes.replies import RawJson, find_job, job_json, read_job, summary_of
 from edgecount_worker.errors import NotFound
 from edgecount_worker.jobs.listing import JobFilter, page_of_jobs
@@ -33,10 +33,8 @@ class EventStream(StreamingResponse):
 @router.get("/v1/jobs")
 async def list_jobs(
     request: Request,
-    limit: Annotated[int, Query(ge=1, le=1000, description="The most to return.")] = 50,
-    cursor: Annotated[
-        float | None, Query(ge=0, allow_inf_nan=False, description="A page's `next_cursor`.")
-    ] = None,
+    limit: Limit = 50,
+    cursor: Cursor = None,
     status: Annotated[list[JobStatus] | None, Query(description="Any of these.")] = None,
     kind: Annotated[
         list[str] | None, Query(description=f"Any of these: {', '.join(KINDS)}.")

@@ -4,6 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
+from edgecount.base.options import Options
 from edgecount_schemas import examples
 from edgecount_service.http.problems import documented
 from edgecount_service.routes.parameters import Id, IdempotencyKey, Wait
@@ -13,13 +14,16 @@ from edgecount_worker.kinds import KINDS
 from edgecount_worker.kinds.base import AnyKind, Route
 
 
-def _creating(kind: AnyKind) -> dict[str, Any]:
+def json_body(name: str, model: type[Options]) -> dict[str, Any]:
     """The route reads its body itself, because FastAPI would make an object of every number."""
-    schema = {"$ref": f"#/components/schemas/{kind.request.__name__}"}
-    named = enumerate(examples.NAMED.get(kind.name, {}).items(), 1)
-    shown = {f"{kind.name}_{k}": {"summary": title, "value": value} for k, (title, value) in named}
+    named = enumerate(examples.NAMED.get(name, {}).items(), 1)
+    shown = {f"{name}_{k}": {"summary": title, "value": value} for k, (title, value) in named}
+    schema = {"$ref": f"#/components/schemas/{model.__name__}"}
     content = {"schema": schema} | ({"examples": shown} if shown else {})
-    body = {"required": True, "content": {"application/json": content}}
+    return {"requestBody": {"required": True, "content": {"application/json": content}}}
+
+
+def creating(kind: AnyKind) -> dict[str, Any]:
     unfinished = {
         "model": kind.reply,
         "description": "The job is accepted and has not ended yet.",
@@ -32,7 +36,7 @@ def _creating(kind: AnyKind) -> dict[str, Any]:
         "response_model": kind.reply,
         "response_description": "The job has ended.",
         "responses": {202: unfinished, **documented(408, 413, 415, 507)},
-        "openapi_extra": {"requestBody": body},
+        "openapi_extra": json_body(kind.name, kind.request),
     }
 
 
@@ -44,7 +48,7 @@ def _add_routes(kind: AnyKind, route: Route) -> None:
         name=f"create_{kind.name}",
         description=route.post_description,
         tags=[tag],
-        **_creating(kind),
+        **creating(kind),
     )
     async def create(
         request: Request, wait: Wait = route.wait_seconds, key: IdempotencyKey = None

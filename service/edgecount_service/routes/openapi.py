@@ -8,6 +8,7 @@ from pydantic import BaseModel, create_model
 from pydantic.json_schema import models_json_schema
 
 from edgecount_schemas.jobs import JobFields, JobSummary, JobWithResult
+from edgecount_schemas.monitors import BatchRequest, MonitorRequest
 from edgecount_schemas.status import Problem
 from edgecount_worker.kinds import KINDS
 
@@ -18,7 +19,11 @@ AnyJob = create_model("Job", __base__=JobWithResult[_AnyResult])  # type: ignore
 
 def complete_document(document: dict[str, Any]) -> dict[str, Any]:
     """Add the bodies that routes read themselves, problems, the names of the kinds, and keys."""
-    unseen: list[type[BaseModel]] = [*(k.request for k in KINDS.values() if k.route), Problem]
+    posted: list[type[BaseModel]] = [
+        *(kind.request for kind in KINDS.values() if kind.route),
+        BatchRequest,
+    ]
+    unseen = [*posted, MonitorRequest, Problem]
     _, extra = models_json_schema(
         [(model, "validation") for model in unseen],
         ref_template="#/components/schemas/{model}",
@@ -26,10 +31,9 @@ def complete_document(document: dict[str, Any]) -> dict[str, Any]:
     components = document["components"]
     components["schemas"] = dict(sorted((extra["$defs"] | components["schemas"]).items()))
     _name_kinds(components["schemas"])
-    for kind in KINDS.values():
-        if kind.route:
-            fields = components["schemas"][kind.request.__name__]["properties"]
-            fields |= JobFields.model_json_schema()["properties"]
+    for model in posted:
+        fields = components["schemas"][model.__name__]["properties"]
+        fields |= JobFields.model_json_schema()["properties"]
     components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     for path, operations in document["paths"].items():
         for operation in operations.values():

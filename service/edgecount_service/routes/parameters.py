@@ -20,6 +20,10 @@ Wait = Annotated[
         openapi_examples={"minute": {"summary": "Up to a minute", "value": 60}},
     ),
 ]
+Limit = Annotated[int, Query(ge=1, le=1000, description="The most to return.")]
+Cursor = Annotated[
+    float | None, Query(ge=0, allow_inf_nan=False, description="A page's `next_cursor`.")
+]
 LinkToken = Annotated[
     str | None,
     Query(description="Part of `report_url`. It opens this report alone, in place of the key."),

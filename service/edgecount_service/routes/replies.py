@@ -48,9 +48,15 @@ async def find_job(request: Request, job_id: str) -> tuple[Service, StoredJob]:
 
 
 async def read_job(
-    request: Request, job_id: str, wait: float, kind: AnyKind | None = None
+    request: Request,
+    job_id: str,
+    wait: float,
+    kind: AnyKind | None = None,
+    monitor: str | None = None,
 ) -> Response:
     service, found = await find_job(request, job_id)
-    if kind and kind.name != found.job.kind:
-        raise NotFound(f"this is a {found.job.kind} job; read it at /v1/jobs/{{id}}")
+    if kind and (kind.name, monitor) != (found.job.kind, found.job.series):
+        raise NotFound(
+            f"this {found.job.kind} job is not of this route; read it at /v1/jobs/{{id}}"
+        )
     return RawJson(await job_json(service, await service.watcher.until_ended(found, wait)))

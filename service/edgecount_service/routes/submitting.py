@@ -3,7 +3,7 @@
 import asyncio
 from multiprocessing.reduction import DupFd
 from tempfile import SpooledTemporaryFile
-from typing import IO
+from typing import IO, Any
 
 import xxhash
 from fastapi import Request, Response
@@ -14,10 +14,12 @@ from edgecount_service.http.bodies import BUFFERED_BYTES
 from edgecount_service.http.context import Service, caller
 from edgecount_service.http.problems import RETRY_SOON
 from edgecount_service.http.turns import CALLER
-from edgecount_service.intake.expansion import is_light
+from edgecount_service.intake.decoding import decode_body
+from edgecount_service.intake.expansion import inflate, is_light
 from edgecount_service.intake.files import submit_file
 from edgecount_service.intake.submission import submit_body
 from edgecount_service.routes.replies import RawJson, job_json
+from edgecount_worker.errors import TooLarge
 from edgecount_worker.jobs.manager import StoredJob, Submission
 from edgecount_worker.kinds.base import AnyKind
 from edgecount_worker.stores.sqlite import translated_errors
@@ -29,7 +31,11 @@ KNOWN_BODIES = 4096
 
 
 async def post_job(
-    request: Request, kind: AnyKind, wait: float, idempotency_key: str | None
+    request: Request,
+    kind: AnyKind,
+    wait: float,
+    idempotency_key: str | None,
+    monitor: str | None = None,
 ) -> Response:
     service, owner = caller(request)
     with SpooledTemporaryFile(BUFFERED_BYTES) as body:
@@ -38,12 +44,14 @@ async def post_job(
             digest.update(piece)
             with translated_errors():
                 body.write(piece)
-        found = await _submit(service, owner, kind, body, digest.hexdigest(), idempotency_key)
+        found = await _submit(
+            service, owner, kind, body, digest.hexdigest(), idempotency_key, monitor
+        )
     request.state.job_id = found.job.id
     found = await service.watcher.until_ended(found, wait)
     if CALLER.get().left.done():
-        # With a key or labels, the caller has a way to come back for it.
-        if not (found.job.ended or found.job.idempotency or found.job.labels):
+        # With a key or labels, the caller has a way to come back for it. A monitor wants it too.
+        if not (found.job.ended or found.job.idempotency or found.job.labels or monitor):
             service.watcher.forsake(found.job)
         raise ClientDisconnect
     if found.job.failure and found.job.failure.code == "invalid_input":
@@ -56,8 +64,24 @@ async def post_job(
     )
 
 
+async def small_body(request: Request) -> dict[str, Any]:
+    """The fields of a body that holds no samples."""
+    body = bytearray()
+    async for piece in request.stream():
+        body += piece
+        if len(body) > SMALL_BODY_BYTES:
+            raise TooLarge(SMALL_BODY_BYTES)
+    return decode_body(inflate(bytes(body), SMALL_BODY_BYTES), ())[0]
+
+
 async def _submit(
-    service: Service, owner: str, kind: AnyKind, body: IO[bytes], digest: str, key: str | None
+    service: Service,
+    owner: str,
+    kind: AnyKind,
+    body: IO[bytes],
+    digest: str,
+    key: str | None,
+    monitor: str | None,
 ) -> StoredJob:
     jobs, known = service.backend.jobs, service.known_bodies
     submission = known.get((owner, digest)) if key is None else None
@@ -65,8 +89,10 @@ async def _submit(
         found := await service.intake.in_thread(jobs.submit_if_cached, owner, submission)
     ):
         return found
-    made = await _submit_here(service, owner, kind, body, key)
-    found, self_contained = made or await _submit_in_helper(service, owner, kind, body, key)
+    made = await _submit_here(service, owner, kind, body, key, monitor)
+    found, self_contained = made or await _submit_in_helper(
+        service, owner, kind, body, key, monitor
+    )
     if self_contained:
         job = found.job
         known[owner, digest] = Submission(
@@ -78,7 +104,12 @@ async def _submit(
 
 
 async def _submit_here(
-    service: Service, owner: str, kind: AnyKind, body: IO[bytes], key: str | None
+    service: Service,
+    owner: str,
+    kind: AnyKind,
+    body: IO[bytes],
+    key: str | None,
+    monitor: str | None,
 ) -> tuple[StoredJob, bool] | None:
     """None if reading the body could take much of the server's memory, or of other keys' time."""
     shared = service.backend.settings.shared
@@ -89,7 +120,9 @@ async def _submit_here(
         body.seek(0)
         text = body.read()
         return (
-            submit_body(service.backend, owner, kind, text, key) if is_light(kind, text) else None
+            submit_body(service.backend, owner, kind, text, key, monitor)
+            if is_light(kind, text)
+            else None
         )
 
     async with service.intake.taken():
@@ -100,12 +133,17 @@ async def _submit_here(
 
 
 async def _submit_in_helper(
-    service: Service, owner: str, kind: AnyKind, body: IO[bytes], key: str | None
+    service: Service,
+    owner: str,
+    kind: AnyKind,
+    body: IO[bytes],
+    key: str | None,
+    monitor: str | None,
 ) -> tuple[StoredJob, bool]:
     run = service.pool.run if body.tell() > SMALL_BODY_BYTES else service.pool.run_brief
     with translated_errors():
         shared = DupFd(body.fileno())
         body.flush()
-    found, self_contained = await run(submit_file, owner, kind.name, shared, key)
+    found, self_contained = await run(submit_file, owner, kind.name, shared, key, monitor)
     # A helper that was idle cannot know of a replica that has only just gone.
     return await service.lookups.in_thread(service.backend.jobs.confirmed, found), self_contained

@@ -44,7 +44,12 @@ def open_index(lane: Lane, owner: str | None = None) -> str:
 
 
 def twins_index(job: Job) -> str:
-    return f"twins-{job.owner}-{job.content}"
+    """Open jobs of which only the first may run: those of one series, or with equal content."""
+    return f"twins-{job.owner}-{job.series or job.content}"
+
+
+def series_index(series: str) -> str:
+    return f"series-{series}"
 
 
 def entries_of(job: Job) -> set[Entry]:
@@ -52,6 +57,8 @@ def entries_of(job: Job) -> set[Entry]:
         *kept_entries(job.owner, record_of(job.id), job.expires_at, job.size),
         Entry(owned_index(job.owner), job.id, job.created_at),
     }
+    if job.series:
+        entries.add(Entry(series_index(job.series), job.id, job.created_at))
     if not job.ended:
         entries.add(Entry(open_index(job.lane), job.id, job.created_at, 1))
         entries.add(Entry(open_index(job.lane, job.owner), job.id, job.created_at, 1))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import msgspec
 
 from edgecount_worker.brokers.base import Lane
+from edgecount_worker.errors import Outdated
 from edgecount_worker.jobs.indexes import MAX_OWNERS, chunks_of, line_index, record_of, turns_index
 from edgecount_worker.jobs.loops import Loop
 from edgecount_worker.jobs.manager import StoredInputs, overhead_of
@@ -55,7 +56,7 @@ class Leases:
             if not job.is_open_to(worker) or lane not in (None, job.lane):
                 return False
             if not job.attempts and self.repository.twins(job)[:1] not in ([], [job.id]):
-                job.in_line_since = None  # It will reuse its twin's result.
+                job.in_line_since = None  # It waits for its twin's result, or for its turn.
                 return True
             job.claim(self.store.now(), self.seconds, worker)
             batch.index.append(Entry(turns_index(job.lane), job.owner, None))
@@ -116,9 +117,21 @@ class Leases:
         return self._holding(claim, lambda job, _: job.leave_quick_lane(claim.attempt))
 
     def succeed(
-        self, claim: Claim, result: bytes, counts: Sequence[str] = (), verdict: str | None = None
+        self,
+        claim: Claim,
+        result: bytes,
+        counts: Sequence[str] = (),
+        verdict: str | None = None,
+        changes: Batch | None = None,
     ) -> bool:
+        """`changes` happen in the same commit. If their expectations fail, it raises `Outdated`."""
+        changes = changes or Batch()
+
         def keep(job: Job, batch: Batch) -> None:
+            for (record, field), expected in changes.expect.items():
+                if self.store.read(record, [field]) != [expected]:
+                    raise Outdated
+            batch.extend(changes)
             job.end("succeeded")
             job.size, job.verdict = overhead_of(job.labels) + len(result), verdict
             batch.put[record_of(job.id), "result"] = result

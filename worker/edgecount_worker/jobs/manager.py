@@ -64,6 +64,7 @@ class Submission:
     chunks: int = 0
     labels: Mapping[str, str] = field(default_factory=dict)
     sources: Mapping[str, str] = field(default_factory=dict)
+    series: str | None = None
 
 
 class StoredJob(NamedTuple):
@@ -166,6 +167,7 @@ class JobManager:
             size=overhead_of(submission.labels),
             labels=dict(submission.labels),
             sources=dict(submission.sources),
+            series=submission.series,
         )
 
     def _earlier(self, retry_record: str) -> StoredJob | None:

@@ -72,6 +72,8 @@ class Job(msgspec.Struct, kw_only=True):
     labels: dict[str, str] = {}
     sources: dict[str, str] = {}
     """The name of each sample that is a stored data set."""
+    series: str | None = None
+    """The monitor that it belongs to. Such jobs run one at a time, in order."""
     verdict: str | None = None
     progress: float = 0.0
     attempts: int = 0

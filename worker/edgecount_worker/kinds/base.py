@@ -17,6 +17,8 @@ from edgecount.work import Work
 from edgecount_schemas.jobs import ImageFormat, JobWithResult
 from edgecount_schemas.requests import DATASET_FIELDS, INLINE_FIELDS
 from edgecount_worker.brokers.base import Lane
+from edgecount_worker.stores.base import Batch
+from edgecount_worker.stores.monitors import Monitors
 
 Request = TypeVar("Request", bound=Options)
 Result = TypeVar("Result")
@@ -43,6 +45,7 @@ class JobArguments:
     """The tables, inline or stored, by the names of the library's arguments."""
     work: Work
     graphs: Cache
+    id: str
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,14 @@ class Chunked(Generic[Request, Result]):
     run_chunk: Callable[[bytes, list[int], int, Work], object]
     summarise: Callable[[bytes, Iterable[Any]], Result]
     """The result from any of the chunks. The server also calls it, for a partial result."""
+
+
+@dataclass(frozen=True)
+class Serial(Generic[Result]):
+    """Code that changes a monitor. A monitor's jobs run one at a time, and are never cached."""
+
+    run: Callable[[JobArguments, Monitors], tuple[Result, Batch]]
+    """It may run again. The batch is committed with the result, and so exactly once."""
 
 
 @dataclass(frozen=True)
@@ -91,11 +102,13 @@ class JobKind(Generic[Request, Result]):
     request: type[Request]
     result: type[Result]
     reply: type[JobWithResult[Result]]
-    code: Callable[[JobArguments], Result] | Chunked[Request, Result]
+    code: Callable[[JobArguments], Result] | Chunked[Request, Result] | Serial[Result]
     check_limits: Callable[[Request, SubmittedSamples, int], None] | None = None
     """Refuses what the request's model cannot see. It is given the bytes that a job may use."""
     estimate_seconds: Callable[[Request, SubmittedSamples], float] | None = None
     """On one core. A job without an estimate takes the long lane."""
+    takes_any_rows: bool = False
+    """Whether a sample of one row or none is the code's to judge."""
     runs_as_team: bool = False
     """Whether idle workers join a long job, to share its loops. See `edgecount.team`."""
     mark_cached: Callable[[Result], Result] | None = None

@@ -14,13 +14,14 @@ from edgecount.tables.storage import load_table
 from edgecount.tables.table import Table
 from edgecount.work import Work
 from edgecount_worker.backend import Backend
-from edgecount_worker.errors import StoreFull, StoreUnavailable
+from edgecount_worker.errors import Outdated, StoreFull, StoreUnavailable
 from edgecount_worker.jobs.indexes import record_of
 from edgecount_worker.jobs.manager import StoredInputs
 from edgecount_worker.jobs.results import encode_result
 from edgecount_worker.jobs.state import OUT_OF_MEMORY, Claim, Failure, Job
 from edgecount_worker.kinds import KINDS
-from edgecount_worker.kinds.base import AnyKind, Chunked, JobArguments
+from edgecount_worker.kinds.base import AnyKind, Chunked, JobArguments, Serial
+from edgecount_worker.stores.base import Batch
 from edgecount_worker.stores.cache import Cache
 
 log = logging.getLogger(__name__)
@@ -116,8 +117,12 @@ class PieceRunner:
         code, options, graphs = self.kind.code, bytes(inputs.options), _GraphCache(self.cache)
         if not isinstance(code, Chunked):
             samples = patiently(self._samples, inputs)
-            arguments = JobArguments(msgspec.json.decode(options), samples, self.work, graphs)
-            self._succeed(code(arguments), graphs)
+            fields = msgspec.json.decode(options)
+            arguments = JobArguments(fields, samples, self.work, graphs, self.job.id)
+            if isinstance(code, Serial):
+                self._run_serial(code, arguments)
+            else:
+                self._succeed(code(arguments), graphs)
         elif piece < self.job.chunks:
             plan = inputs.plan or self._recovered_plan(code, inputs)
             chunk = code.run_chunk(options, plan, piece, self.work)
@@ -129,6 +134,13 @@ class PieceRunner:
             self._succeed(
                 code.summarise(options, map(msgspec.json.decode, chunks.values())), graphs
             )
+
+    def _run_serial(self, code: Serial[Any], arguments: JobArguments) -> None:
+        while True:
+            result, changes = patiently(code.run, arguments, self.backend.monitors)
+            with suppress(Outdated):
+                self._keep(encode_result(result), [], changes)
+                return
 
     def _recovered_plan(self, code: Chunked[Any, Any], inputs: StoredInputs) -> list[int]:
         """If the finished chunks fit no plan of today's, the job starts over, with equal seeds."""
@@ -171,6 +183,6 @@ class PieceRunner:
         for key, value in graphs.deferred.items():
             self.cache.put(key, value)
 
-    def _keep(self, result: bytes, counts: list[str]) -> bool:
+    def _keep(self, result: bytes, counts: list[str], changes: Batch | None = None) -> bool:
         verdict = self.kind.verdict_of(result)
-        return patiently(self.backend.leases.succeed, self.claim, result, counts, verdict)
+        return patiently(self.backend.leases.succeed, self.claim, result, counts, verdict, changes)

@@ -105,6 +105,8 @@ class Sweeper:
             [state] = self._store.read(record, ["state"])
             if record.startswith("dataset-"):
                 self._backend.datasets.expire(record)
+            elif record.startswith("monitor-"):
+                self._backend.monitor_manager.erase_remains(record)
             elif not record.startswith("job-"):
                 self._backend.quota.erase(record)
             elif state:

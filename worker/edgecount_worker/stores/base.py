@@ -48,6 +48,11 @@ class Batch:
     count: list[str] = field(default_factory=list)
     """Totals to raise by one."""
 
+    def extend(self, other: "Batch") -> None:
+        for name, changes in vars(other).items():
+            own = getattr(self, name)
+            own.update(changes) if isinstance(own, dict) else own.extend(changes)
+
     @property
     def frees(self) -> bool:
         """Such a batch must succeed even in a full store."""

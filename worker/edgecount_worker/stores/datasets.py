@@ -14,7 +14,7 @@ from edgecount.base.errors import InvalidInput
 from edgecount.tables.storage import dump_table
 from edgecount.tables.table import ColumnDescription, Table
 from edgecount_schemas.datasets import DatasetOptions, DatasetPage, DatasetSummary
-from edgecount_worker.errors import NotFound, StoreFull, StoreUnavailable
+from edgecount_worker.errors import Conflict, NotFound, StoreFull, StoreUnavailable
 from edgecount_worker.settings import Settings
 from edgecount_worker.stores.base import Batch, Entry, Store
 from edgecount_worker.stores.ids import content_hash, new_id
@@ -96,7 +96,7 @@ class Datasets:
 
     def find(self, owner: str, dataset_id: str) -> StoredDataset:
         found = self._stored(PREFIX + dataset_id)
-        if found is None or found.owner != owner or found.expires_at <= self.store.now():
+        if found is None or found.owner != owner or self._expired(found):
             raise _not_found()
         return found
 
@@ -132,20 +132,27 @@ class Datasets:
                 self.store.commit(Batch(unindex=gone))
             for state in filter(None, states.values()):
                 below = state.created_at
-                listed += [state] if state.expires_at > self.store.now() else []
+                listed += [state] if not self._expired(state) else []
         cursor = listed[limit - 1].created_at if len(listed) > limit else None
         return DatasetPage(datasets=list(map(_summary, listed[:limit])), next_cursor=cursor)
 
     def erase(self, owner: str, dataset_id: str) -> None:
-        self._erase(owner, self.find(owner, dataset_id).record)
+        record = self.find(owner, dataset_id).record
+        for monitor in self.store.members(needers_index(record), limit=1):
+            raise Conflict(
+                f"{monitor.replace('-', ' ')} needs this data set; delete the monitor first"
+            )
+        self._erase(owner, record)
         self.store.scrub()
         self.store.confirm(PREFIX + dataset_id, erased=True)
 
     def expire(self, record: str) -> None:
-        """Erase what the sweeper found due, unless it has been renewed since."""
+        """Erase what the sweeper found due, unless it was renewed since or a monitor needs it."""
         state = self._stored(record)
-        if state is None or state.expires_at <= self.store.now():
+        if state is None or self._expired(state):
             self._erase(state.owner if state else "", record)
+        elif state.expires_at <= self.store.now():
+            self.use(state.owner, record.removeprefix(PREFIX))
 
     def abandon(self, owner: str, dataset_id: str) -> None:
         """Erase an upload whose id nobody has, in the background and once the store answers."""
@@ -161,6 +168,10 @@ class Datasets:
             return None
 
         threading.Thread(target=erase_twice, name="abandoned upload", daemon=True).start()
+
+    def _expired(self, state: StoredDataset) -> bool:
+        due = state.expires_at <= self.store.now()
+        return due and not self.store.total(needers_index(state.record))
 
     def _erase(self, owner: str, record: str) -> None:
         self.quota.erase(record)
@@ -194,6 +205,11 @@ class Datasets:
                     self._stored(record)
             with suppress(StoreFull):
                 self.store.commit(Batch(put={_ALL_LISTED: b"1"}))
+
+
+def needers_index(record: str) -> str:
+    """The index of the monitors that keep a data set from expiring."""
+    return f"needing-{record}"
 
 
 def _not_found() -> NotFound:

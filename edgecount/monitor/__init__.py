@@ -1,0 +1,1 @@
+"""Alarm when a batch differs by more than batches usually do."""

@@ -1,0 +1,1 @@
+"""What a monitor prepares once: the sets of rows whose shares it follows."""
