@@ -1,4 +1,4 @@
-"""Turn the compared columns into points, without regard to which sample a row is in.
+"""Turn the compared columns into points. Only the merging of float32 values sees the samples.
 
 - A number, a date or a column of two levels is one coordinate, and is scaled.
 - Missing numbers take the pooled median, and add a coordinate that is 1 where they were missing.
