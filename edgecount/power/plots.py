@@ -51,8 +51,9 @@ def _draw(axes: Axes, panel: Panel) -> dict[str, Line2D]:
     axes.set_xlabel(AXIS_TITLES[panel.over])
     if panel.logarithmic:
         axes.set_xscale("log")
-        sparse = panel.values[-1] > 200 * panel.values[0]
-        axes.xaxis.set_major_locator(LogLocator(subs=(1,) if sparse else (1, 3), numticks=7))
+        span = panel.values[-1] / panel.values[0]
+        multiples = (1,) if span > 200 else (1, 3) if span > 30 else (1, 2, 5)
+        axes.xaxis.set_major_locator(LogLocator(subs=multiples, numticks=7))
         axes.xaxis.set_minor_formatter(NullFormatter())
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     for alpha in panel.alphas:

@@ -148,7 +148,7 @@ def test_a_finished_job_gives_its_result_and_its_exports(upgraded, release, name
         assert (reply["result"]["verdict"] == "different") == stored["reject"]
         marks = {"report": f"{stored['p_value']:.3g}"}
     else:
-        marks = {"report": "data:image/svg+xml", "csv": "power", "plot": "<svg"}
+        marks = {"report": "What power means", "csv": "power", "plot": "<svg"}
     for export, mark in marks.items():
         reply = client.get(f"/v1/jobs/{job['id']}/{export}")
         assert reply.status_code == 200 and mark in reply.text

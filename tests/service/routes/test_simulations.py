@@ -74,7 +74,7 @@ def test_a_simulation_comes_as_csv_svg_png_and_a_page(service):
         ("plot", "image/svg+xml", b"<svg"),
         ("plot?format=png", "image/png", b"\x89PNG"),
         ("plot?format=png&download=true", "application/octet-stream", b"\x89PNG"),
-        ("report", "text/html", b"data:image/svg+xml"),
+        ("report", "text/html", b"Power against effect"),
     ]:
         kind, content = export(name)
         assert kind == expected and mark in content
