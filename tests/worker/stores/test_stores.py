@@ -7,7 +7,8 @@ import pytest
 
 from edgecount.base.errors import InvalidInput
 from edgecount_worker.stores.base import Batch, Entry
-from edgecount_worker.stores.redis import PIECE_BYTES, RedisStore
+from edgecount_worker.stores.redis import RedisStore
+from edgecount_worker.stores.redis_pieces import COMPRESSED, PIECE_BYTES
 from edgecount_worker.stores.sqlite import SqliteStore
 
 
@@ -67,6 +68,15 @@ def test_a_blob_comes_back_whole(store, size):
     assert bytes(store.read_blob("b")) == data
     store.erase_blob("b")
     assert store.read_blob("b") is None
+
+
+def test_redis_holds_short_numbers_in_few_bytes(redis_server, redis_client):
+    store, rows = RedisStore(redis_server.url), np.eye(600).tobytes()
+    noise = COMPRESSED + np.random.default_rng(0).bytes(50_000)
+    for parts in ([noise], [rows, noise]):
+        store.write_blob("b", parts)
+        assert store.read_blob("b") == b"".join(parts)
+    assert redis_client.memory_usage("edgecount:1:blob:b", samples=0) < len(rows) / 20
 
 
 def test_a_folder_in_another_format_is_refused(tmp_path):

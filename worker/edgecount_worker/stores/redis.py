@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -10,11 +10,10 @@ import msgspec
 from edgecount_worker.errors import StoreUnavailable
 from edgecount_worker.stores.base import BLOB_LOST, FORMAT, Batch, Buffer, Store
 from edgecount_worker.stores.redis_link import connect, info, translated_errors
+from edgecount_worker.stores.redis_pieces import PIECE_BYTES, cut, packed, unpacked
 from edgecount_worker.stores.redis_replicas import Replicas
 
 PREFIX = f"edgecount:{FORMAT}:"
-PIECE_BYTES = 1 << 20
-"""Redis serves one command at a time, so a short piece keeps other callers' waits short."""
 MEMORY_SHARE = 0.85
 """New work may fill this much of `maxmemory`. The rest is for the queue and for results."""
 CLOCK_SECONDS = 0.5
@@ -148,11 +147,11 @@ class RedisStore(Store):
 
     def write_blob(self, name: str, parts: Sequence[Buffer], ttl: float | None = None) -> None:
         key, size = f"{PREFIX}blob:{name}", sum(map(len, parts))
-        pieces = [b"".join(parts)] if size <= PIECE_BYTES else list(_pieces(parts))
+        pieces: Sequence[Buffer] = [b"".join(parts)] if size <= PIECE_BYTES else list(cut(parts))
         extent: dict[Any, Any] = {"size": size, "pieces": len(pieces)}
         # Readers start with piece 0 and the size, so those go last, and together.
         for number, piece in reversed(list(enumerate(pieces))):
-            fields = {number: piece} | ({} if number else extent)
+            fields = {number: packed(piece, large=size > PIECE_BYTES)} | ({} if number else extent)
             writes = self._redis.pipeline(transaction=False).hset(key, mapping=fields)
             if ttl is not None:
                 writes.pexpire(key, math.ceil(ttl * 1000))
@@ -161,14 +160,14 @@ class RedisStore(Store):
 
     def read_blob(self, name: str) -> Buffer | None:
         size, piece = self.read(f"blob:{name}", ["size", "0"])
-        if size is None or piece is None or not size.isdigit():
+        if size is None or (piece := unpacked(piece)) is None or not size.isdigit():
             return None
         if len(piece) >= int(size):
             return piece
         blob, number = bytearray(piece), 0
         while len(blob) < int(size):
             number += 1
-            [piece] = self.read(f"blob:{name}", [str(number)])
+            piece = unpacked(self.read(f"blob:{name}", [str(number)])[0])
             if piece is None:
                 return None
             blob += piece
@@ -195,9 +194,3 @@ class RedisStore(Store):
         if report.get("maxmemory") and report.get("maxmemory_policy", "").startswith("allkeys"):
             risks.append("Redis can evict jobs; run it with `maxmemory-policy volatile-lru`")
         return risks
-
-
-def _pieces(parts: Sequence[Buffer]) -> Iterator[memoryview]:
-    for part in parts:
-        for begin in range(0, len(part), PIECE_BYTES):
-            yield memoryview(part)[begin : begin + PIECE_BYTES]
