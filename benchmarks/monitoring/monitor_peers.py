@@ -43,11 +43,7 @@ def main() -> None:
         monitor = Monitor(reference, batch_column="batch")
         alarms["edgecount"].append([copy.copy(monitor).check(batch).alarm for batch in batches])
         # The peers have no notion of ids and time stamps.
-        kept = [
-            name
-            for name in monitor.baseline.columns
-            if name not in {one.column for one in monitor.baseline.left_out}
-        ]
+        kept = monitor.baseline.columns
         for peer in sys.argv[2:]:
             for rule, found in ask_peer(
                 peer, reference[[*kept, "batch"]], [one[kept] for one in batches]

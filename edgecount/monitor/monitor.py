@@ -93,7 +93,7 @@ class Monitor:
             self._method,
             len(self.history.entries),
             options.batches_needed,
-            columns.names,
+            columns.compared,
             columns.left_out,
             [*self.prepared.notices, *self._why_not_learned()],
         )

@@ -1,5 +1,6 @@
 """Go through a table's batches as a monitor would have, to find when it changed."""
 
+import time
 from collections.abc import Iterable
 from typing import Any, Unpack
 
@@ -49,7 +50,7 @@ def replay(
         accepts = result.alarm_since == result.number + 1 - (accept_after or 0)
         if accepts:
             monitor.accept()
-        log.append(BatchSummary.of(result, accepted=accepts))
+        log.append(BatchSummary.of(result, time.time(), accepted=accepts))
         work.part(0.1, 1).report(len(log) / max(to_check, len(log)))
     names = first.names[-chosen.batches_kept :]
     return Replay((names[0], names[-1]), baseline, log)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import groupby
 from typing import Literal
 
@@ -108,9 +109,15 @@ class BatchSummary:
     """With an alarm, the first thing that was unusual."""
     accepted: bool
     """True if the run of alarms that ends here was accepted as the new normal."""
+    checked_at: datetime
+    """When it was judged."""
+    job: str | None
+    """On a server, the id of the job that holds its whole result, until that job expires."""
 
     @classmethod
-    def of(cls, result: BatchResult, *, accepted: bool = False) -> "BatchSummary":
+    def of(
+        cls, result: BatchResult, seconds: float, job: str | None = None, *, accepted: bool = False
+    ) -> "BatchSummary":
         cause = result.unusual[0].description if result.unusual else result.summary
         return cls(
             result.number,
@@ -123,6 +130,8 @@ class BatchSummary:
             result.columns,
             cause if result.alarm else None,
             accepted,
+            datetime.fromtimestamp(seconds, UTC),
+            job,
         )
 
 

@@ -1,6 +1,5 @@
 """Monitors and their batches, as callers see them."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
@@ -65,16 +64,6 @@ class PreparationJob(JobWithResult[Baseline]):
     pass
 
 
-@dataclass(frozen=True)
-class LoggedBatch(BatchSummary):
-    """A batch that a monitor has checked."""
-
-    checked_at: datetime
-    """When it was judged."""
-    job: str
-    """The id of the job that holds its whole result, until that job expires."""
-
-
 class Monitor(Reply):
     """A monitor, and its last batch."""
 
@@ -90,7 +79,7 @@ class Monitor(Reply):
     """Once it is ready, what the next batch will be compared with."""
     alarm: bool
     """True if the last batch alarmed, and has not been accepted as the new normal."""
-    last_batch: LoggedBatch | None
+    last_batch: BatchSummary | None
     """Null until a batch has been checked."""
     created_at: datetime
     """When it was made. It is kept until it is deleted."""
@@ -105,7 +94,7 @@ class MonitorPage(Reply):
 
 
 class BatchPage(Reply):
-    batches: list[LoggedBatch]
+    batches: list[BatchSummary]
     """Newest first. A monitor keeps its last 2,000."""
     next_cursor: int | None
     """Pass it as `cursor` for the next page. Null on the last page."""

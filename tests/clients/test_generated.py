@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.batches import csv, history
 from tests.support.deployment import Deployment
 
 TYPESCRIPT = Path(__file__).parent / "typescript"
@@ -51,6 +52,17 @@ def test_python(embedded, folder, monkeypatch):
     refused = call("tests.create_test", body=models.TestRequest(x=[[1.0]], y=[[2.0]]))
     assert isinstance(refused, models.Problem) and refused.status == 422
 
+    past = types.File(io.BytesIO(csv(history(20, rows=40)).encode()), "history.csv")
+    stored = call("datasets.create_dataset", body=models.DatasetUpload(file=past))
+    settings = models.MonitorRequest(dataset=stored.id, batch_column="day")
+    monitor = call("monitors.create_monitor", body=settings)
+    batch = call(
+        "monitors.check_batch", monitor.id, body=models.BatchRequest(y=[[1.5, 2.0]]), wait=100
+    )
+    assert (batch.result.alarm, batch.result.p_value) == (True, 0)
+    assert call("monitors.get_monitor", monitor.id).last_batch.job == batch.id
+    assert call("jobs.get_job", batch.id).result.alarm is True
+
     family = models.ModelSpecFamily.NORMAL_LOCATION
     model = models.ModelSpec(family=family, dimension=2, theta1=[0], theta2=[3])
     design = {"model": model, "n1": 41, "n2": 40}
@@ -71,7 +83,8 @@ def test_typescript(embedded, folder, require):
     run(generator, "--input", "./openapi.json", "--output", "client", cwd=folder)
     run(compiler, "--strict", "--target", "es2022", "--module", "node16", "main.ts", cwd=folder)
     answers = json.loads(run(node, "main.js", embedded.url, cwd=folder))
-    assert answers == {"reject": True, "refusal": 422, "powers": pytest.approx([1, 1], abs=0.01)}
+    assert answers.pop("powers") == pytest.approx([1, 1], abs=0.01)
+    assert answers == {"reject": True, "refusal": 422, "alarm": True}
 
 
 def test_schemathesis_finds_no_fault_and_no_reply_outside_the_schema(tmp_path):

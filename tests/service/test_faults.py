@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from edgecount import simulate
+from edgecount import Monitor, simulate
+from tests.support.batches import history, orders, records, start_monitor, table
 from tests.support.bodies import (
     as_json,
     detail,
@@ -164,3 +165,16 @@ def test_a_second_server_on_the_same_folder_shares_the_jobs(embedded):
     with Deployment("embedded", embedded.folder, threads=1) as second:
         job_id = start(second.client, "/v1/tests", samples(65))
         assert ended(embedded.client, job_id)["status"] == "succeeded"
+
+
+def test_a_monitor_takes_each_batch_once_across_kills(victim):
+    client, past = victim.client, history(20, rows=60)
+    path, days = start_monitor(client, past), [orders(day, 60) for day in range(12)]
+    jobs = [client.post(f"{path}/batches?wait=0", json={"y": records(day)}).json() for day in days]
+    eventually(lambda: client.get(path).json()["last_batch"], step=0.005)
+    victim.computing.stop()
+    victim.computing.start()
+    victim.wait_until_ready()
+    local = Monitor(past, batch_column="day")
+    results = [ended(client, job["id"])["result"] for job in jobs]
+    assert results == [as_json(local.check(table(day))) for day in days]

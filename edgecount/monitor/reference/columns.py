@@ -66,6 +66,12 @@ class Columns:
     def names(self) -> list[str]:
         return list(dict.fromkeys(one.name for one in self.watched))
 
+    @property
+    def compared(self) -> list[str]:
+        """Those of which more is watched than how often they are missing."""
+        left_out = {one.column for one in self.left_out}
+        return [name for name in self.names if name not in left_out]
+
     def read(self, batch: Table) -> Cells:
         positions = self._match(batch)
         lines = np.full((len(self.watched), len(batch)), np.nan)
@@ -142,6 +148,8 @@ def choose_columns(batches: Batches, sample: list[Longs], options: MonitorOption
 
 def _may_stamp(column: Column, cells: Floats, ends: Longs) -> bool:
     """A quick look, which spares the hundreds of columns of an embedding."""
+    if name_hint(column.name) == "counter":
+        return False
     if column.type != "number" or name_hint(column.name) == "time" or not len(ends):
         return True
     first, last = cells[: ends[0]], cells[ends[-1] :]

@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from edgecount.monitor.results import BatchSummary
 from edgecount_schemas.jobs import ImageFormat
-from edgecount_schemas.monitors import LoggedBatch, Monitor
+from edgecount_schemas.monitors import Monitor
 from edgecount_worker.backend import Backend
 from edgecount_worker.jobs.state import Job
 from edgecount_worker.kinds import KINDS
@@ -20,7 +21,7 @@ def draw_report(_: Backend, job: Job, result: bytes) -> str:
     return render_report(KINDS[job.kind], _load(job.kind, result), origin)
 
 
-def draw_monitor(_: Backend, monitor: Monitor, log: list[LoggedBatch]) -> str:
+def draw_monitor(_: Backend, monitor: Monitor, log: list[BatchSummary]) -> str:
     from edgecount_service.report.page import Origin, render_monitor
 
     origin = Origin(monitor.id, labels={monitor.settings.name: ""} if monitor.settings.name else {})

@@ -23,7 +23,7 @@ def complete_document(document: dict[str, Any]) -> dict[str, Any]:
         *(kind.request for kind in KINDS.values() if kind.route),
         BatchRequest,
     ]
-    unseen = [*posted, MonitorRequest, Problem]
+    unseen: list[type[BaseModel]] = [*posted, MonitorRequest, Problem]
     _, extra = models_json_schema(
         [(model, "validation") for model in unseen],
         ref_template="#/components/schemas/{model}",

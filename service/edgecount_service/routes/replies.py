@@ -57,6 +57,6 @@ async def read_job(
     service, found = await find_job(request, job_id)
     if kind and (kind.name, monitor) != (found.job.kind, found.job.series):
         raise NotFound(
-            f"this {found.job.kind} job is not of this route; read it at /v1/jobs/{{id}}"
+            f"this is a {found.job.kind} job, not of this route; read it at /v1/jobs/{{id}}"
         )
     return RawJson(await job_json(service, await service.watcher.until_ended(found, wait)))

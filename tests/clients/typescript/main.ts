@@ -1,5 +1,13 @@
-// Runs a test, a power request and a simulation through the generated client.
-import { createPower, createSimulation, createTest, getSimulation } from "./client";
+// Runs a test, a power request, a simulation and a monitor through the generated client.
+import {
+  checkBatch,
+  createMonitor,
+  createPower,
+  createSimulation,
+  createTest,
+  deleteMonitor,
+  getSimulation,
+} from "./client";
 import { client } from "./client/client.gen";
 
 declare const process: { argv: string[] };
@@ -19,13 +27,19 @@ async function main(): Promise<void> {
   });
   const simulation = await getSimulation({ path: { id: started.data.id }, query });
 
+  const monitor = await createMonitor({ body: { dataset: "example-before" }, throwOnError: true });
+  const path = { id: monitor.data.id };
+  const batch = await checkBatch({ path, body: { y_dataset: "example-after" }, query });
+  await deleteMonitor({ path, throwOnError: true });
+
+  const alarm: boolean | undefined = batch.data?.result?.alarm;
   const reject: boolean | undefined = test.data?.result?.reject;
   const refusal: number | undefined = refused.error?.status;
   const powers: (number | undefined)[] = [
     power.data?.result?.power,
     simulation.data?.result?.cells[0].power,
   ];
-  console.log(JSON.stringify({ reject, refusal, powers }));
+  console.log(JSON.stringify({ reject, refusal, powers, alarm }));
 }
 
 void main();

@@ -127,3 +127,21 @@ def test_batches_are_checked_against_a_stored_reference(embedded):
     assert result_of(f"test {stored} same.csv {remote}") == result_of("test a.csv same.csv")
     run(f"test {stored} far.csv {remote} --fail-on-difference", 1)
     assert "only y has column 'arm'" in run(f"test {stored} all.csv {remote}", 2).stderr
+
+
+def test_monitor_says_when_a_history_changed():
+    days = np.arange(44).repeat(40)
+    size = np.random.default_rng(0).normal(size=len(days)) + 3 * (days >= 36)
+    frame = pl.DataFrame({"date": np.datetime64("2024-01-01") + days, NAMES[1]: size})
+    frame.write_parquet("history.parquet")
+    command = "monitor history.parquet --time date --every 1d --fail-on-alarm"
+    printed = run(f"{command} --report report.html", 1).stdout
+    assert printed.startswith("Alarm since 2024-02-06.") and "\x1b" not in printed
+    assert "Which columns alarmed when" in Path("report.html").read_text("utf-8")
+    assert result_of(f"{command} --accept-after 4")["learned_from"] == ["2024-01-01", "2024-01-22"]
+    assert "none to check" in run("monitor history.parquet", 2).stderr
+    batches = result_of("monitor a.csv same.csv far.csv")["batches"]
+    assert [(one["name"], one["alarm"]) for one in batches] == [
+        ("same.csv", False),
+        ("far.csv", True),
+    ]

@@ -1,6 +1,5 @@
 """A monitor's jobs: preparing its history, and checking a batch."""
 
-from datetime import UTC, datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,6 @@ from edgecount.tables.storage import load_table
 from edgecount_schemas.monitors import (
     BatchJob,
     BatchRequest,
-    LoggedBatch,
     MonitorRequest,
     MonitorTask,
     PreparationJob,
@@ -42,8 +40,7 @@ def _check(job: JobArguments, monitors: Monitors) -> tuple[BatchResult, Batch]:
     )
     if stored.last and result.number <= stored.last.number:  # It was sent again.
         return result, Batch()
-    now = datetime.fromtimestamp(monitors.store.now(), UTC)
-    stored.last = LoggedBatch(**vars(BatchSummary.of(result)), checked_at=now, job=job.id)
+    stored.last = BatchSummary.of(result, monitors.store.now(), job.id)
     stored.baseline = monitor.baseline
     return result, found.saving(stored, dump(monitor.history))
 

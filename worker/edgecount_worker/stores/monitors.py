@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from edgecount.monitor.results import Baseline
-from edgecount_schemas.monitors import LoggedBatch
+from edgecount.monitor.results import Baseline, BatchSummary
 from edgecount_worker.errors import Conflict, NotFound
 from edgecount_worker.stores.base import Batch, Buffer, Entry, Store
 from edgecount_worker.stores.datasets import needers_index
@@ -38,7 +37,7 @@ class StoredMonitor(msgspec.Struct):
     reference: str | None = None
     """The name of a blob."""
     baseline: Baseline | None = None
-    last: LoggedBatch | None = None
+    last: BatchSummary | None = None
 
     @property
     def record(self) -> str:
@@ -113,13 +112,13 @@ class Monitors:
 
     def log(
         self, monitor: StoredMonitor, before: int | None = None, limit: int = LOGGED
-    ) -> list[LoggedBatch]:
+    ) -> list[BatchSummary]:
         """Newest first."""
         end = 1 + (monitor.last.number if monitor.last else 0)
         numbers = range(min(before or end, end) - 1, max(end - LOGGED, 1) - 1, -1)[:limit]
         places = [str(number % LOGGED) for number in numbers]
         lines = self.store.read(_log(monitor.record), places) if places else []
-        found = (msgspec.json.decode(line, type=LoggedBatch) for line in lines if line)
+        found = (msgspec.json.decode(line, type=BatchSummary) for line in lines if line)
         return [one for one in found if one.number in numbers]
 
     def accept(self, owner: str, monitor_id: str) -> StoredMonitor:
