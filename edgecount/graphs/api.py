@@ -59,6 +59,7 @@ def knn_graph(
     """
     matrix, work = _checked(points, k, metric, engine), Work.start(threads, progress)
     check_k(k, len(matrix))
+    engine = _engine_for(matrix, engine)
     searched = search_all(matrix, int(k), metric, engine, work.part(0, 0.9), False)
     distinct, lists = searched.distinct, searched.lists
     indices, lengths = np.empty((len(matrix), k), np.int32), np.empty((len(matrix), k))
@@ -87,6 +88,7 @@ def mst_graph(
     3.0
     """
     matrix, work = _checked(points, k, metric, engine), Work.start(threads, progress)
+    engine = _engine_for(matrix, engine)
     distinct, codes, search = grow_trees(matrix, int(k), metric, engine, work.part(0, 0.95), False)
     start, rows = _members(distinct)
     count = len(codes) + len(rows) - len(distinct.counts)
@@ -107,6 +109,14 @@ def _checked(points: ArrayLike, k: Any, metric: SearchMetric, engine: Engine) ->
     if len(matrix) == 0:
         raise InvalidInput("points has no rows")
     return np.ascontiguousarray(matrix, dtype=np.float64)
+
+
+def _engine_for(matrix: Floats, engine: Engine) -> Engine:
+    """A graph for its own sake needs a high recall, so `auto` is exact up to about five seconds."""
+    rows, width = matrix.shape
+    if engine != "auto":
+        return engine
+    return "hnsw" if width > 12 and rows >= 50_000 and rows**2 * (width + 16) > 2e12 else "exact"
 
 
 def _members(distinct: Distinct) -> tuple[Indices, Indices]:

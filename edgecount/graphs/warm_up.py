@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from edgecount.base.arrays import read_only
 from edgecount.graphs.algorithms.neighbours import find_neighbours
 from edgecount.graphs.api import knn_graph, mst_graph
 from edgecount.graphs.metrics import distances_from
+from edgecount.graphs.search.cells import find_cells
 from edgecount.work import Work
 
 
@@ -15,3 +17,5 @@ def warm_up() -> None:
     find_neighbours(distances, 1, "given", "exact", Work()).graph(1)
     knn_graph(line + 1, 1, metric="cosine", threads=1)
     mst_graph(line, threads=1)
+    rows = np.arange(600, dtype=np.int32)
+    find_cells(read_only(rows[:, None] * 1.0), rows, Work(), careful=False)

@@ -119,7 +119,7 @@ def from_records(
 
 def pandas_objects(cells: Any) -> list[Any]:
     """With None for each of pandas' missing values."""
-    return [None if absent else cell for cell, absent in zip(cells, cells.isna(), strict=True)]
+    return list(np.where(cells.isna(), None, np.asarray(cells.astype(object))).tolist())
 
 
 def check_records(records: Sequence[Any], source: str) -> None:

@@ -7,10 +7,13 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
-from edgecount import InvalidInput, knn_graph, mst_graph
+from edgecount import InvalidInput, knn_graph, mst_graph, two_sample_test
 from edgecount.graphs import api
+from edgecount.graphs.distinct import merge_rows
 from edgecount.graphs.search import engines
+from edgecount.graphs.search.approximate import Effort, build_inverted_file
 from edgecount.graphs.search.engines import is_approximate
+from edgecount.work import Work
 from tests.graphs.naive import SHAPES, distance_matrix
 
 
@@ -85,18 +88,55 @@ def test_approximate_tree_is_connected_and_short(shape):
 
 def test_auto_is_approximate_only_for_large_wide_data():
     assert is_approximate("auto", 500_000, 128)
-    assert not is_approximate("auto", 20_000, 384)
+    assert not is_approximate("auto", 15_000, 384)
     assert not is_approximate("auto", 10_000_000, 3)
+
+
+def searched(points, engine="auto", threads=2):
+    return engines.search_all(points, 5, "euclidean", engine, Work(threads))
 
 
 def test_auto_stays_exact_where_approximating_saves_little(monkeypatch):
     monkeypatch.setattr(engines, "is_approximate", lambda engine, *size: engine != "exact")
     rng = np.random.default_rng(8)
-    noise, clusters = (SHAPES[shape](rng, 12_000, 30) for shape in ("gaussian", "clusters"))
-    assert knn_graph(clusters, 5, engine="auto").search.engine == "hnsw"
-    graph = knn_graph(noise, 5, engine="auto")
-    assert graph.search.engine == "exact"
-    assert (graph.indices == knn_graph(noise, 5).indices).all()
+    noise, clusters = (SHAPES[shape](rng, 6000, 30) for shape in ("gaussian", "clusters"))
+    assert searched(clusters).search.engine == "hnsw"
+    assert searched(noise).search.engine == "exact"
+
+
+@pytest.mark.parametrize("width", [8, 130])
+def test_auto_depends_on_content_alone_and_joins_near_copies(width):
+    rng = np.random.default_rng(9)
+    points = SHAPES["clusters"](rng, 17_000, width)
+    points[:50] = points[50:100] + 1e-3 * rng.normal(size=(50, width))
+    one, other = searched(points), searched(rng.permutation(points), threads=1)
+    assert one.search.engine == "hnsw" and one.search.recall > 0.85
+    assert (one.distinct.points == other.distinct.points).all()
+    assert (one.lists.nearest == other.lists.nearest).all()
+    node = one.distinct.node_of_row
+    assert np.mean(one.lists.nearest[node[:50], 0] == node[50:100]) >= 0.9  # a wall may part them
+
+
+def test_an_approximate_test_finds_a_single_copied_row():
+    x, y = np.random.default_rng(12).normal(size=(2, 9000, 6))
+    y[7] = x[3]
+    result = two_sample_test(x, y, permutations=99)
+    assert result.settings.graph.approximate
+    assert result.explanation.copy_check.suspected and result.data.shared_rows == 1
+
+
+def test_hubs_are_found_at_a_small_share_of_the_pairs():
+    points = np.random.default_rng(10).normal(size=(20_000, 50))
+    merged = merge_rows(points, "euclidean", Work())
+    cells = build_inverted_file(merged, 5, "euclidean", Effort(0.9, 0, 2500, 99), Work(), True)
+    assert (
+        cells.follows_hubs and cells.search(Work())[1].recall > 0.45
+    )  # from an eighth of the rows
+
+
+def test_a_graph_for_its_own_sake_stays_exact_for_longer():
+    points = SHAPES["clusters"](np.random.default_rng(11), 17_000, 8)
+    assert knn_graph(points, 1, engine="auto").search.engine == "exact"
 
 
 def test_any_array_layout():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from edgecount.base.arrays import Floats
 from edgecount.graphs.distinct import Distinct, collapse, merge_rows
 from edgecount.graphs.graph import Engine, Search
-from edgecount.graphs.search.approximate import build_inverted_file
+from edgecount.graphs.search.approximate import Effort, build_inverted_file
 from edgecount.graphs.search.index import Index, build_tree, flat_index
 from edgecount.graphs.search.neighbour_lists import NeighbourLists
 from edgecount.points.options import Distance
@@ -21,10 +21,10 @@ class Searched:
 
 
 def is_approximate(engine: Engine, nodes: int, width: int) -> bool:
-    """`auto` stays exact up to about five seconds on two cores."""
+    """`auto` is exact while that costs about as much for each row as the rest of a test."""
     if engine != "auto":
         return engine == "hnsw"
-    return width > 12 and nodes >= 50_000 and nodes**2 * (width + 16) > 2e12
+    return width > 5 and nodes > 1 << 14
 
 
 def search_all(
@@ -43,10 +43,14 @@ def search_all(
         distinct, index = build_tree(merged, distance, work.part(0.03, 0.1), ties)
         del merged  # under cosine it holds a copy of the data
         return _exactly(distinct, index, k, work.part(0.1, 1))
-    distinct, cells = build_inverted_file(merged, distance, work.part(0.03, 0.25), ties)
+    effort = (Effort.thorough if engine == "hnsw" else Effort.for_a_test)(points.shape[1])
+    k = min(k, nodes - 1)
+    cells = build_inverted_file(merged, k, distance, effort, work.part(0.03, 0.25), ties)
     del merged
-    found, search = cells.search(min(k, nodes - 1), work.part(0.25, 1), engine == "auto")
-    return Searched(distinct, cells.index, NeighbourLists.of(found), search)
+    if engine == "auto" and 2 * cells.plan.budget >= nodes:
+        return _exactly(cells.distinct, cells.index, k, work.part(0.25, 1))
+    found, search = cells.search(work.part(0.25, 1))
+    return Searched(cells.distinct, cells.index, NeighbourLists.of(found), search)
 
 
 def _exactly(distinct: Distinct, index: Index, k: int, work: Work) -> Searched:

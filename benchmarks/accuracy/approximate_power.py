@@ -1,0 +1,99 @@
+"""Power on the graph that `auto` builds, beside that on the exact one. An argument sets the rows.
+
+The pooled rows are fixed, and each row's chance of being a y depends on where it lies. So both
+graphs are built once, and judged on the same draws of the labels. Each difference is first tuned
+to a power near 0.7 on the exact graph, where a loss shows most, on other draws.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from benchmarks.harness import THREADS, print_header, print_row
+from benchmarks.speed.graph_data import make
+from benchmarks.speed.real_data import dealt, table
+from edgecount.base.arrays import Flags, Floats
+from edgecount.calibration.p_value import calibrate_many
+from edgecount.design.design import choose_design
+from edgecount.design.gather import gather
+from edgecount.graphs.source import GraphSource
+from edgecount.kernels.blas import one_blas_thread
+from edgecount.options import parse_keywords
+from edgecount.points.pool import Pooler
+from edgecount.statistics.ground import Ground
+from edgecount.work import Work
+
+DRAWS = 256
+WORK = Work(THREADS)
+Odds = Callable[[float], Floats]
+"""From a strength between 0 and 1 to each row's log odds of being a y."""
+
+
+def differences(points: Floats, random: np.random.Generator) -> Iterator[tuple[str, Odds]]:
+    def ranks_around(count: int) -> Floats:
+        """Each row's place in order of distance from the nearest of some random rows."""
+        gaps = np.einsum("ij,ij->i", points, points)[:, None]
+        gaps = gaps - 2 * points @ points[random.choice(len(points), count)].T
+        return gaps.argsort(axis=0).argsort(axis=0).min(axis=1)
+
+    one, many = ranks_around(1), ranks_around(20)
+    yield "one region holds only y", lambda s: 9.0 * (one < 4000 * s**3)
+    yield "20 regions hold only y", lambda s: 9.0 * (many < 400 * s**3)
+    along = points @ random.normal(size=(points.shape[1], 3))
+    checks = np.sign(along - np.median(along, axis=0)).prod(axis=1)
+    yield "a checkerboard in three directions", lambda s: 2 * s**2 * checks
+
+
+def labellings(odds: Floats, random: np.random.Generator) -> Flags:
+    keys = odds.astype(np.float32) + random.logistic(size=(DRAWS, len(odds))).astype(np.float32)
+    is_x = np.zeros(keys.shape, np.bool_)
+    np.put_along_axis(is_x, keys.argpartition(len(odds) // 2)[:, : len(odds) // 2], True, 1)
+    return is_x
+
+
+class Judge:
+    """The default test on fixed rows."""
+
+    def __init__(self, x: object, y: object, engine: str) -> None:
+        self.options = options = parse_keywords(
+            {"engine": engine, "block_size": 1, "permutations": 255}
+        )
+        rows = gather(x=x, y=y, data=None, distances=None, n1=None, options=options)
+        design = choose_design(rows, options, relabels=True)
+        pooled = Pooler(design, "euclidean", "standard", WORK).pooled(design.readings[0].trials[0])
+        self.points, source = pooled.points, GraphSource(pooled.points, "euclidean", WORK)
+        ground = Ground.of(source, pooled.group_of_row, None, pooled.source)
+        self.test = options.statistic_kind.procedure(ground, options, WORK)
+        self.recall = source.graph(options.graph).search.recall
+
+    def power(self, is_x: Flags) -> float:
+        return float(np.mean(calibrate_many(self.test, is_x, self.options, WORK) <= 0.05))
+
+
+def compare(name: str, x: object, y: object, planted: list[tuple[str, Odds]]) -> None:
+    random, exact, rough = np.random.default_rng(1), Judge(x, y, "exact"), Judge(x, y, "auto")
+    for difference, odds in [*differences(exact.points, random), *planted]:
+        strength = 0.5
+        for step in range(2, 7):
+            strength += np.sign(0.7 - exact.power(labellings(odds(strength), random))) / 2**step
+        draws = [labellings(odds(strength), random) for _ in range(2)]
+        full, part = (np.mean([one.power(is_x) for is_x in draws]) for one in (exact, rough))
+        cells = (f"{value:.2f}" for value in (rough.recall or 1, full, part, full - part))
+        print_row(name, difference, *cells)
+
+
+@one_blas_thread()
+def main() -> None:
+    rows = int(sys.argv[1]) if sys.argv[1:] else 100_000
+    shapes = sys.argv[2:] or ["flights", "gaussian:10", "gaussian:50", "topics:128"]
+    print_header(f"{rows:,} rows", "difference", "recall", "exact", "auto", "loss")
+    for name in shapes:
+        shape, _, width = name.partition(":")
+        if not width:
+            compare(name, *dealt(table(name), rows // 2, rows // 2), [])
+            continue
+        points = make(shape, rows, int(width))
+        points[:60] = points[60] + 0.5 * (points[:60] - points.mean(axis=0))
+        clump = [("a clump of 60 rows", lambda s: 4 * s * (np.arange(rows) < 60))]
+        compare(f"{shape} x {width}", *np.split(points, 2), clump)

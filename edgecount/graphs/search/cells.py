@@ -1,0 +1,185 @@
+"""Cells of a few hundred nearby rows, by k-means.
+
+The quick way splits the rows into a few parts, and each part again. Where clusters overlap in many
+dimensions, its first cuts scatter them, so the careful way trains all the centres at once.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from edgecount.base.arrays import Floats, Indices, Longs, Singles
+from edgecount.graphs.distinct import row_spans
+from edgecount.graphs.search.neighbour_lists import offsets
+from edgecount.kernels.blas import one_blas_thread
+from edgecount.kernels.jit import compiled, entry
+from edgecount.work import Work, spans
+
+_LEAST_CELL_ROWS = 256
+_MOST_PARTS = 64
+_TRAINING_ROWS_PER_PART = 48
+_TRAINING_ROUNDS = 4
+_LOPSIDED = 0.8
+_ROUTING_EFFORT = 12
+_FARTHEST = 1e12
+
+
+class Cells(NamedTuple):
+    rows: Indices
+    """Cell by cell, and within a cell from its centre outwards."""
+    start: Longs
+    centres: Floats
+    radii: Floats
+    """For each of `rows`, the distance to its cell's centre."""
+
+
+@one_blas_thread()
+def find_cells(points: Floats, rows: Indices, work: Work, *, careful: bool) -> Cells:
+    """`rows` are in hash order, so their first few are a sample that depends on content alone."""
+    parts = (_routed if careful else _split_until_small)(points, rows, work.part(0, 0.9))
+    start = offsets(np.array(list(map(len, parts))))
+    cells = Cells(
+        np.empty_like(rows), start, np.zeros((len(parts), points.shape[1])), np.empty(len(rows))
+    )
+
+    def fill(span: tuple[int, int]) -> None:
+        for cell in range(*span):
+            own = slice(start[cell], start[cell + 1])
+            _measure(points, parts[cell], cells.centres[cell], cells.radii[own])
+            outwards = np.argsort(cells.radii[own])
+            cells.rows[own], cells.radii[own] = parts[cell][outwards], cells.radii[own][outwards]
+
+    work.part(0.9, 1).map(fill, spans(len(parts), _MOST_PARTS))
+    return cells
+
+
+def _split_until_small(points: Floats, rows: Indices, work: Work) -> list[Indices]:
+    size = max(_LEAST_CELL_ROWS, math.isqrt(len(rows)) // 4)
+
+    def cells_of(part: Indices, inner: Work) -> list[Indices]:
+        if len(part) <= 2 * size:
+            return [part]
+        levels = math.ceil(math.log(len(part) / size, _MOST_PARTS))
+        count = math.ceil((len(part) / size) ** (1 / levels))
+        parts = _split(points, part, count, inner.part(0, 0.5))
+        nested = inner.part(0.5, 1).map(lambda one: cells_of(one, Work()), parts)
+        return [cell for cells in nested for cell in cells]
+
+    return cells_of(rows, work)
+
+
+def _routed(points: Floats, rows: Indices, work: Work) -> list[Indices]:
+    """All centres are trained together, and an HNSW index of them sends each row to the nearest.
+
+    The index is built on one thread, which makes it repeatable. Its queries repeat on any.
+    """
+    import hnswlib
+
+    count = -(-len(rows) // max(_LEAST_CELL_ROWS, math.isqrt(len(rows)) // 2))
+    frame = _Frame.around(points[rows[:255]])
+    centres = _k_means(points, rows, frame, count, work.part(0, 0.4))
+    router = hnswlib.Index("l2", points.shape[1])
+    router.init_index(len(centres), M=48, ef_construction=128, random_seed=0)
+    router.add_items(centres, num_threads=1)
+    router.set_ef(_ROUTING_EFFORT)
+
+    def route(span: tuple[int, int]) -> Longs:
+        found = router.knn_query(frame.convert(points, rows[slice(*span)]), num_threads=1)[0]
+        return np.asarray(found[:, 0], np.int64)
+
+    return _grouped(
+        rows, np.concatenate(work.part(0.4, 1).map(route, row_spans(points, len(rows))))
+    )
+
+
+def _split(points: Floats, rows: Indices, count: int, work: Work) -> list[Indices]:
+    frame = _Frame.around(points[rows[:15]])
+    centres = _k_means(points, rows, frame, count, Work())
+    pieces = [rows[slice(*span)] for span in row_spans(points, len(rows))]
+    owners = work.map(lambda piece: _nearest(frame.convert(points, piece), centres), pieces)
+    parts = _grouped(rows, np.concatenate(owners))
+    if max(map(len, parts)) <= _LOPSIDED * len(rows):
+        return parts
+    # Peeling off a few rows at a time would take quadratic time.
+    along = np.concatenate([frame.convert(points, piece) @ centres[0] for piece in pieces])
+    return _grouped(rows, np.argsort(np.argsort(along, stable=True)) * 2 // len(rows))
+
+
+def _k_means(points: Floats, rows: Indices, frame: "_Frame", count: int, work: Work) -> Singles:
+    """From the first rows. Centres that attract few others are dropped."""
+    centres = frame.convert(points, rows[:count])
+    others = frame.convert(
+        points, rows[min(count, len(rows) - 1) : count * _TRAINING_ROWS_PER_PART]
+    )
+    pieces = [others[slice(*span)] for span in spans(len(others), 1024)]
+    for done in range(_TRAINING_ROUNDS):
+        part = work.part(done / _TRAINING_ROUNDS, (done + 1) / _TRAINING_ROUNDS)
+        owner = np.concatenate(part.map(partial(_nearest, centres=centres), pieces))
+        sizes, sums = np.bincount(owner, minlength=len(centres)), np.zeros_like(centres)
+        _add_rows(others, owner, sums)
+        kept = sizes >= len(others) / count / 8
+        centres = sums[kept] / sizes[kept, None].astype(np.float32)
+    return centres
+
+
+def _nearest(points: Singles, centres: Singles) -> Longs:
+    scores = points @ centres.T
+    scores -= np.einsum("ij,ij->i", centres, centres) / 2
+    return np.asarray(scores.argmax(axis=1))
+
+
+def _grouped(rows: Indices, owner: Longs) -> list[Indices]:
+    order = np.argsort(owner.astype(np.min_scalar_type(owner.max())), stable=True)
+    parts = np.split(rows[order], np.cumsum(np.bincount(owner)))
+    return [part for part in parts if len(part)]
+
+
+@dataclass(frozen=True)
+class _Frame:
+    """For float32, rows must be centred and of moderate size."""
+
+    half_origin: Floats
+    half_unit: float
+
+    @classmethod
+    def around(cls, rows: Floats) -> "_Frame":
+        halves = rows / 2
+        origin = np.sort(halves, axis=0)[len(rows) // 2]
+        spread = np.sort(np.abs(halves - origin).max(axis=1))[len(rows) // 2]
+        return cls(origin, max(float(spread), 1e-300))
+
+    def convert(self, points: Floats, rows: Indices) -> Singles:
+        moved = np.empty((len(rows), points.shape[1]), np.float32)
+        _move(points, rows, self.half_origin, 1 / self.half_unit, moved)
+        return moved
+
+
+@entry
+def _move(points: Floats, rows: Indices, half_origin: Floats, factor: float, out: Singles) -> None:
+    for i in range(len(rows)):
+        row, moved = points[rows[i]], out[i]
+        for j in range(len(row)):
+            moved[j] = min(max((row[j] / 2 - half_origin[j]) * factor, -_FARTHEST), _FARTHEST)
+
+
+@compiled(fastmath={"reassoc"})
+def _measure(points: Floats, rows: Indices, centre: Floats, radii: Floats) -> None:
+    for row in rows:
+        for j in range(len(centre)):
+            centre[j] += points[row, j] * (1 / len(rows))
+    for i, row in enumerate(rows):
+        squares = 0.0
+        for j in range(len(centre)):
+            squares += (points[row, j] - centre[j]) ** 2
+        radii[i] = math.sqrt(squares)
+
+
+@entry
+def _add_rows(points: Singles, owner: Longs, sums: Singles) -> None:
+    for i in range(len(points)):
+        row, total = points[i], sums[owner[i]]
+        for j in range(len(row)):
+            total[j] += row[j]
