@@ -10,13 +10,15 @@ from edgecount.base.options import Options, Seed
 Calibration = Literal["auto", "asymptotic", "permutation"]
 
 MAX_PERMUTATIONS = 1_000_000
+_COSTLY = 10_000_000
+"""Rows times relabellings."""
 
 
 class CalibrationOptions(Options):
     calibration: Calibration = "auto"
     """`auto` permutes unless that is costly and the normal approximation is safe."""
     permutations: Annotated[int, Field(ge=1, le=MAX_PERMUTATIONS, strict=True)] | None = None
-    """Random relabellings. Left out: max(999, 20 / alpha)."""
+    """Random relabellings. Left out: max(999, 20 / alpha), or fewer if they settle it."""
     alpha: Annotated[float, Field(gt=0, lt=1, strict=True)] = 0.05
     """The false-alarm rate at which `reject` turns true."""
     seed: Seed = 0
@@ -25,6 +27,9 @@ class CalibrationOptions(Options):
     @property
     def relabellings(self) -> int:
         return self.permutations or max(999, math.ceil(min(20 / self.alpha, MAX_PERMUTATIONS)))
+
+    def stops_when_settled(self, rows: int) -> bool:
+        return self.permutations is None and (rows + 1) * (self.relabellings + 1) > _COSTLY
 
     @property
     def relabels(self) -> bool:

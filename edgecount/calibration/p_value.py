@@ -1,6 +1,9 @@
 """The p-value of a procedure: by a known law, by a formula, or by relabelling."""
 
+import math
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -13,6 +16,11 @@ from edgecount.calibration.procedure import TIE, Labellings, Procedure, count_as
 from edgecount.calibration.relabelling import Relabellings, measure_labellings
 from edgecount.design.rows.units import Units
 from edgecount.work import Work
+
+_ENOUGH_EXTREMES = 20
+"""So many give a p-value the precision that it has at alpha after all the relabellings."""
+_CERTAIN = 1e-3
+"""A bound below this share of alpha ends the relabelling. That is the most it adds to the level."""
 
 
 @dataclass(frozen=True)
@@ -43,18 +51,31 @@ def calibrate(
         return decision
     seed = options.seed + int(procedure.salt, 16)
     draws = Relabellings(group_of_row, procedure.order, units, options.relabellings, seed)
-    chances = np.full(draws.total, 1 / draws.total)
-    labellings = Labellings(draws.measure(procedure.measure, work), chances, units is not None)
-    if draws.exhaustive:
-        return _exactly(procedure, labellings, draws.least_p, draws.total)
-    p_value = labellings.p_value(procedure.evidence(labellings))
-    least = max(draws.least_p, 1 / draws.total)
-    if p_value <= 1 / draws.total and units is None:
-        # Valid at every level: above the floor nothing changes, and below it only the bound counts.
-        p_value = min(p_value, procedure.bound(group_of_row))
-    return Decision(
-        p_value, "permutation", procedure, labellings, min(least, p_value), draws.total - 1
-    )
+    stages = draws.stages() if options.stops_when_settled(len(group_of_row)) else [draws.total]
+    # Valid at every level: above the floor nothing changes, and below it only the bound counts.
+    bound = cache(lambda: procedure.bound(group_of_row) if units is None else 1.0)
+    parts = []
+    for begin, end in pairwise([0, *stages]):
+        part = work.part(begin / draws.total, end / draws.total)
+        parts.append(draws.measure(procedure.measure, part, begin, end))
+        sums = np.concatenate(parts, axis=-1)
+        labellings = Labellings(sums, np.full(end, 1 / end), units is not None)
+        if draws.exhaustive:
+            return _exactly(procedure, labellings, draws.least_p, draws.total)
+        p_value = labellings.p_value(procedure.evidence(labellings))
+        if p_value <= 1 / end and (end == draws.total or bound() <= _CERTAIN * options.alpha):
+            p_value = min(p_value, bound())
+            break
+        if _is_far_above(p_value, end, options.alpha):
+            break
+    least = min(max(draws.least_p, 1 / draws.total), p_value)
+    return Decision(p_value, "permutation", procedure, labellings, least, end - 1)
+
+
+def _is_far_above(p_value: float, labellings: int, alpha: float) -> bool:
+    """Stopping only at a large p-value keeps it valid at every level (Besag and Clifford)."""
+    expected = alpha * labellings
+    return p_value * labellings > max(expected + 4 * math.sqrt(expected), _ENOUGH_EXTREMES)
 
 
 def _exactly(
@@ -98,6 +119,10 @@ def calibrate_many(
 
     They share one set of null relabellings. Each p-value has the law that `calibrate` gives it.
     """
+    if options.stops_when_settled(is_x.shape[1]):  # the others may need all the relabellings
+        whole = {"permutations": options.relabellings}
+        by_law = _without_relabelling(procedure, is_x[0], options)
+        options = options if by_law else options.model_copy(update=whole)
     decisions = (calibrate(procedure, (~row).astype(np.int32), options, work) for row in is_x)
     first = next(decisions)
     null = first.labellings

@@ -16,6 +16,7 @@ from edgecount.team import shared_map
 from edgecount.work import Work, spans
 
 _WORTH_THREADS = 250_000
+_WORTH_TWO_BATCHES = 5000
 
 Measure = Callable[[Words, int], Floats]
 """Takes a batch and the group that its lanes mark, and gives an array of (quantities, lanes)."""
@@ -49,18 +50,26 @@ class Relabellings:
         self._listed = self._list_others() if self.exhaustive else None
         self.total = int(self.possible) if self.exhaustive else count + 1
 
-    def measure(self, measure: Measure, work: Work) -> Floats:
-        """An array of (tested groups, quantities, labellings)."""
+    def measure(self, measure: Measure, work: Work, begin: int = 0, end: int = 0) -> Floats:
+        """An array of (tested groups, quantities, labellings): all, or a run of whole batches."""
+        end = end or self.total
 
         def run(batch: int) -> list[Floats]:
             return [measure(bits, group) for group, bits in enumerate(self._batch(batch))]
 
-        if len(self._groups) * self.total < _WORTH_THREADS:
+        if len(self._groups) * (end - begin) < _WORTH_THREADS:
             work = replace(work, threads=1)
         # The first batch's sums stand for `measure`, down to the machine's rounding.
-        numbers = range(math.ceil(self.total / BIT_LANES))
-        batches = shared_map(work, run, numbers, lambda: (self._seed, self._groups))
-        return np.concatenate([np.stack(one) for one in batches], axis=-1)[..., : self.total]
+        numbers = range(begin // BIT_LANES, math.ceil(end / BIT_LANES))
+        batches = shared_map(work, run, numbers, lambda: (self._seed, self._groups, numbers))
+        return np.concatenate([np.stack(one) for one in batches], axis=-1)[..., : end - begin]
+
+    def stages(self) -> list[int]:
+        """The counts of labellings after which a test may look whether it is settled."""
+        ends = [BIT_LANES * (2 if len(self._groups) >= _WORTH_TWO_BATCHES else 1)]
+        while 6 * ends[-1] <= self.total:
+            ends.append(4 * ends[-1])
+        return [*(end for end in ends if end < self.total and not self.exhaustive), self.total]
 
     def _arrange_units(self, units: Units, order: Indices, group_count: int) -> None:
         """Give each unit a slot: by stratum, then by where its first row comes in `order`."""

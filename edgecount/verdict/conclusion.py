@@ -12,7 +12,7 @@ from edgecount.design.readings import Reading, Trial
 from edgecount.graphs.cache import Cache
 from edgecount.points.pool import Pooler
 from edgecount.points.pooled import Pooled
-from edgecount.verdict.finding import Finding, run_test
+from edgecount.verdict.finding import Finding, Outcome, run_test
 from edgecount.verdict.options import VerdictOptions
 from edgecount.verdict.pairwise import pair_options, run_pairs
 from edgecount.verdict.results import Comparison, Inconclusive, ReadingResult, Verdict
@@ -27,7 +27,7 @@ class Run:
     trial: Trial
     pooled: Pooled
     finding: Finding
-    pairs: list[Finding]
+    pairs: list[Outcome]
     """Empty for two samples."""
 
 
@@ -104,7 +104,7 @@ def _run(
     return Run(trial, pooled, overall, run_pairs(pooled, options, work.part(0.3, 1), cache))
 
 
-def _joined(runs: Sequence[Run], findings: Sequence[Finding]) -> Evidence:
+def _joined(runs: Sequence[Run], findings: Sequence[Outcome]) -> Evidence:
     """Weighted Bonferroni over a reading's trials."""
     both = np.array([(one.p_value, one.least_p) for one in findings])
     shares = np.array([[run.trial.share] for run in runs])
@@ -112,7 +112,7 @@ def _joined(runs: Sequence[Run], findings: Sequence[Finding]) -> Evidence:
     return Evidence(p_value, least_p, _gap(findings))
 
 
-def _gap(findings: Sequence[Finding]) -> tuple[float, float] | None:
+def _gap(findings: Sequence[Outcome]) -> tuple[float, float] | None:
     gaps = [one.effect.gap_interval for one in findings if one.effect and one.effect.gap_interval]
     return (max(low for low, _ in gaps), max(high for _, high in gaps)) if gaps else None
 

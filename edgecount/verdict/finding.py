@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from edgecount.base.arrays import Indices
+from edgecount.base.arrays import Indices, Longs
 from edgecount.base.notice import Notice
 from edgecount.calibration.null_distribution import null_distribution
 from edgecount.calibration.p_value import Decision
@@ -30,12 +31,16 @@ from edgecount.work import Work
 
 
 @dataclass(frozen=True)
-class Finding:
+class Outcome:
     p_value: float
     least_p: float
+    effect: Effect | None
+
+
+@dataclass(frozen=True)
+class Finding(Outcome):
     edges: Edges | None
     statistics: dict[str, Statistic]
-    effect: Effect | None
     settings: Settings
     warnings: list[Notice]
     null_distribution: NullDistribution
@@ -48,39 +53,27 @@ class Finding:
     """Gives the sets of rows, which it finds on first use."""
 
 
+class _Tested(NamedTuple):
+    ground: Ground
+    decision: Decision
+    graph: Graph | None
+    order: Indices
+    effect: Effect | None
+
+
 def run_test(pooled: Pooled, options: VerdictOptions, work: Work, cache: Cache | None) -> Finding:
-    margin = options.margin
-    groups = pooled.group_of_row
-    if options.graph_kind.deals_equal_rows and np.any(groups[1:] < groups[:-1]):
-        # Equal rows are shuffled from their given order, which must not depend on the caller's.
-        rows = np.argsort(groups, kind="stable")
+    if (rows := _by_sample(pooled, options)) is not None:
         finding = run_test(pooled.take(rows), options, work, cache)
         assert finding.graph is not None
         node_of_row = finding.graph.node_of_row[np.argsort(rows)]
         return replace(finding, graph=replace(finding.graph, node_of_row=node_of_row))
-    apart = options.statistic_kind.uses_graph and not options.graph_kind.euclidean_only
-    source = GraphSource(
-        pooled.with_strata_apart() if apart else pooled.points,
-        pooled.distance,
-        work.part(0, 0.7),
-        cache,
-    )
-    ground = Ground.of(source, groups, pooled.units, pooled.source)
-    decision = decide(ground, groups, options, work.part(0.7, 1))
+    ground, decision, graph, order, effect = _test(pooled, options, work, cache)
     procedure, labellings = decision.procedure, decision.labellings
-    graph = source.graph(options.graph) if isinstance(procedure, EdgeTest) else None
-    order = _rows_by_content(pooled, graph)
-    edges = effect = None
-    if len(pooled.group_names) == 2 and (graph is not None or margin is not None):
-        part, thorough = work.part(1, 1), margin is not None
-        effect = effect_size(pooled, ground, order, graph, options, part, thorough=thorough)
-        if isinstance(procedure, EdgeTest):
-            edges = procedure.edges(labellings)
-            effect = replace(effect, graph_separation=graph_separation(procedure, labellings))
+    two = len(pooled.group_names) == 2
     return Finding(
         p_value=decision.p_value,
         least_p=decision.least_p,
-        edges=edges,
+        edges=procedure.edges(labellings) if two and isinstance(procedure, EdgeTest) else None,
         statistics=procedure.statistics(labellings, decision.p_value),
         effect=effect,
         settings=_settings(pooled, options, decision, graph),
@@ -88,10 +81,44 @@ def run_test(pooled: Pooled, options: VerdictOptions, work: Work, cache: Cache |
         null_distribution=null_distribution(decision),
         adaptive=procedure.account(labellings) if isinstance(procedure, AdaptiveTest) else None,
         graph=graph,
-        graph_was_cached=source.was_cached,
+        graph_was_cached=ground.source.was_cached,
         order=order,
         scanned=partial(ground.scanned, order),
     )
+
+
+def run_briefly(
+    pooled: Pooled, options: VerdictOptions, work: Work, cache: Cache | None
+) -> Outcome:
+    rows = _by_sample(pooled, options)
+    tested = _test(pooled if rows is None else pooled.take(rows), options, work, cache)
+    return Outcome(tested.decision.p_value, tested.decision.least_p, tested.effect)
+
+
+def _by_sample(pooled: Pooled, options: VerdictOptions) -> Longs | None:
+    """Equal rows are shuffled from their given order, which must not depend on the caller's."""
+    groups = pooled.group_of_row
+    if options.graph_kind.deals_equal_rows and np.any(groups[1:] < groups[:-1]):
+        return np.argsort(groups, kind="stable")
+    return None
+
+
+def _test(pooled: Pooled, options: VerdictOptions, work: Work, cache: Cache | None) -> _Tested:
+    apart = options.statistic_kind.uses_graph and not options.graph_kind.euclidean_only
+    points = pooled.with_strata_apart() if apart else pooled.points
+    source = GraphSource(points, pooled.distance, work.part(0, 0.7), cache)
+    ground = Ground.of(source, pooled.group_of_row, pooled.units, pooled.source)
+    decision = decide(ground, pooled.group_of_row, options, work.part(0.7, 1))
+    procedure, thorough = decision.procedure, options.margin is not None
+    graph = source.graph(options.graph) if isinstance(procedure, EdgeTest) else None
+    order, effect = _rows_by_content(pooled, graph), None
+    if len(pooled.group_names) == 2 and (graph is not None or thorough):
+        part = work.part(1, 1)
+        effect = effect_size(pooled, ground, order, graph, options, part, thorough=thorough)
+        if isinstance(procedure, EdgeTest):
+            separation = graph_separation(procedure, decision.labellings)
+            effect = replace(effect, graph_separation=separation)
+    return _Tested(ground, decision, graph, order, effect)
 
 
 def _rows_by_content(pooled: Pooled, graph: Graph | None) -> Indices:

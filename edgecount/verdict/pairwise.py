@@ -9,9 +9,20 @@ import numpy as np
 from edgecount.base.errors import InvalidInput
 from edgecount.graphs.cache import Cache
 from edgecount.points.pooled import Pooled
-from edgecount.verdict.finding import Finding, run_test
+from edgecount.verdict.finding import Outcome, run_briefly
 from edgecount.verdict.options import VerdictOptions
 from edgecount.work import Work
+
+
+class _PairOptions(VerdictOptions):
+    @property
+    def relabellings(self) -> int:
+        """With very many pairs, just enough for a fifth of the corrected level."""
+        usual = super().relabellings
+        return self.permutations or min(usual, max(math.ceil(5 / self.alpha), 20_000))
+
+    def stops_when_settled(self, rows: int) -> bool:
+        return self.permutations is None
 
 
 def pair_options(options: VerdictOptions, groups: int) -> VerdictOptions:
@@ -19,28 +30,25 @@ def pair_options(options: VerdictOptions, groups: int) -> VerdictOptions:
     pairs = math.comb(groups, 2)
     values = options.model_dump(include=set(VerdictOptions.model_fields))
     try:
-        return VerdictOptions.parse({**values, "alpha": options.alpha / pairs})
+        return _PairOptions.parse({**values, "alpha": options.alpha / pairs})
     except InvalidInput as error:
         raise InvalidInput(f"{groups} groups share alpha among {pairs} pairs: {error}") from None
 
 
 def run_pairs(
     pooled: Pooled, options: VerdictOptions, work: Work, cache: Cache | None
-) -> list[Finding]:
+) -> list[Outcome]:
     """Each pair on its own graph, in the order of `itertools.combinations`."""
     each = pair_options(options, len(pooled.group_names))
     pairs, findings = list(itertools.combinations(range(len(pooled.group_names)), 2)), []
     for done, pair in enumerate(pairs):
         part = work.part(done / len(pairs), (done + 1) / len(pairs))
-        finding = run_test(_two_groups(pooled, *pair), each, part, cache)
-        findings.append(
-            replace(finding, graph=None, scanned=None)
-        )  # all the graphs would not fit in memory
+        findings.append(run_briefly(_two_groups(pooled, *pair), each, part, cache))
     return findings
 
 
 def _two_groups(pooled: Pooled, x: int, y: int) -> Pooled:
-    pair = pooled.take(np.flatnonzero(np.isin(pooled.group_of_row, (x, y))))
+    pair = pooled.take(np.flatnonzero((pooled.group_of_row == x) | (pooled.group_of_row == y)))
     return replace(
         pair,
         group_of_row=(pair.group_of_row == y).astype(np.int32),

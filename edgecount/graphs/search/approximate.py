@@ -5,6 +5,7 @@ lie near the middle of their own cell, even of a far one. Sampled rows show whic
 """
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,6 @@ from edgecount.graphs.metrics import distances_from
 from edgecount.graphs.search.cells import Cells, find_cells
 from edgecount.graphs.search.index import WIDE_GROUP, Index, QueryRun, space_of
 from edgecount.graphs.search.kd_tree import KdTree, enclose
-from edgecount.graphs.search.neighbour_lists import offsets
 from edgecount.graphs.search.workspace import Answers, MetricSpace
 from edgecount.kernels.simd import VECTOR_LANES
 from edgecount.points.options import Distance
@@ -46,7 +46,7 @@ class Effort(NamedTuple):
 
     @classmethod
     def for_a_test(cls, width: int) -> "Effort":
-        return cls(0.9, 1024, min(max(1_500_000 // (width + 32), 4096), 512 * width), 128)
+        return cls(0.9, 512, min(max(1_500_000 // (width + 32), 4096), 512 * width), 128)
 
 
 @dataclass(frozen=True)
@@ -56,33 +56,38 @@ class _Route:
     index: Index
     cells: Cells
     cell_of_box: Longs
-    radii: Floats
+    radii: Floats | None = None
     """What a box adds to the distance of its cell's centre, as the side of a right triangle."""
 
-    def itinerary(self, cell: int) -> tuple[Indices, Longs]:
-        """All boxes, and the rows that precede each."""
-        between = distances_from(self.cells.centres, np.array([cell]), "euclidean")[0]
-        with np.errstate(over="ignore"):
-            keys = np.hypot(between[self.cell_of_box], self.radii)
-        keys[self.cell_of_box == cell] = -1
+    def itineraries(self, cells: Longs) -> tuple[Indices, Longs]:
+        """For each cell, all boxes in order, and the rows that precede each."""
+        keys = distances_from(self.cells.centres, cells.astype(np.int32), "euclidean")
+        if self.radii is not None:
+            with np.errstate(over="ignore"):
+                keys = keys[:, self.cell_of_box] ** 2 + self.radii**2
+        keys[self.cell_of_box == cells[:, None]] = -1
         order = np.argsort(keys).astype(np.int32)
-        return order, offsets((self.index.boxes.end - self.index.boxes.begin)[order])[:-1]
+        sizes = (self.index.boxes.end - self.index.boxes.begin)[order]
+        return order, np.cumsum(sizes, axis=1) - sizes
 
-    def tasks(self, cell: int, budget: int) -> list[QueryRun]:
-        order, before = self.itinerary(cell)
-        roots, (begin, end) = order[before <= budget], self.cells.start[cell : cell + 2].tolist()
-        return [QueryRun(begin + a, begin + b, roots) for a, b in spans(end - begin, WIDE_GROUP)]
+    def tasks(self, cells: Longs, budget: int) -> list[QueryRun]:
+        tasks = []
+        for cell, order, before in zip(cells, *self.itineraries(cells), strict=True):
+            roots = order[: np.searchsorted(before, budget, side="right")].copy()
+            begin, end = self.cells.start[cell : cell + 2].tolist()
+            count = -(-(end - begin) // WIDE_GROUP)
+            cuts = [begin + (end - begin) * piece // count for piece in range(count + 1)]
+            tasks += [QueryRun(*span, roots) for span in pairwise(cuts)]
+        return tasks
 
     def needed(self, nodes: Indices, truth: Indices) -> Longs:
         """How many rows each node would look at before each of its true neighbours."""
         homes = np.searchsorted(self.cells.start, nodes, side="right") - 1
-        needed = np.searchsorted(self.index.boxes.end, truth, side="right")
-        for home in np.unique(homes):
-            order, before = self.itinerary(home)
-            waits = np.empty_like(before)
-            waits[order] = before
-            needed[homes == home] = waits[needed[homes == home]]
-        return needed
+        order, before = self.itineraries(homes)
+        waits = np.empty_like(before)
+        np.put_along_axis(waits, order, before, axis=1)
+        boxes = np.searchsorted(self.index.boxes.end, truth, side="right")
+        return np.take_along_axis(waits, boxes, axis=1)
 
 
 class _Plan(NamedTuple):
@@ -111,7 +116,7 @@ class InvertedFile:
         self.index = Index(space, boxes, np.arange(count, dtype=np.int32), WIDE_GROUP)
         self._sample = np.linspace(0, len(cells.rows) - 1, 2 * _SAMPLED_ROWS).astype(np.int32)
         self._truth = self.index.search(self._sample, k, self.index.unbarred(), work).nearest
-        self.plan = self._along(_Route(self.index, cells, np.arange(count), np.zeros(count)))
+        self.plan = self._along(_Route(self.index, cells, np.arange(count)))
         self.follows_hubs = False
         if not self.is_easy:
             other = self._along(self._by_shells())
@@ -126,8 +131,8 @@ class InvertedFile:
         """Every node's k nearest. Recall is measured on rows that had no say in the plan."""
         barred, (_, budget, route) = self.index.unbarred(), self.plan
         by_cell = work.part(0, 0).map(
-            lambda span: [task for cell in range(*span) for task in route.tasks(cell, budget)],
-            spans(len(self._cells.centres), 256),
+            lambda span: route.tasks(np.arange(*span), budget),
+            spans(len(self._cells.centres), 64),
         )
         tasks = [task for tasks in by_cell for task in tasks]
         found = route.index.search(barred.label, self._k, barred, work, tasks=tasks)

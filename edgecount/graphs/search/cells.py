@@ -18,7 +18,7 @@ from edgecount.kernels.blas import one_blas_thread
 from edgecount.kernels.jit import compiled, entry
 from edgecount.work import Work, spans
 
-_LEAST_CELL_ROWS = 256
+_LEAST_CELL_ROWS, _LEAST_QUICK_ROWS = 256, 384
 _MOST_PARTS = 64
 _TRAINING_ROWS_PER_PART = 48
 _TRAINING_ROUNDS = 4
@@ -57,7 +57,7 @@ def find_cells(points: Floats, rows: Indices, work: Work, *, careful: bool) -> C
 
 
 def _split_until_small(points: Floats, rows: Indices, work: Work) -> list[Indices]:
-    size = max(_LEAST_CELL_ROWS, math.isqrt(len(rows)) // 4)
+    size = max(_LEAST_QUICK_ROWS, math.isqrt(len(rows)) // 4)
 
     def cells_of(part: Indices, inner: Work) -> list[Indices]:
         if len(part) <= 2 * size:
