@@ -18,7 +18,8 @@ def warm_up() -> None:
     scale_columns(points, "rank")
     for rows in (points, points.round()):
         two_sample_test(rows[:40], rows[40:], threads=1)
-    two_sample_test(points[:40, 0], points[40:, 0], statistic="mann_whitney", threads=1)
+    # Relabelling spares the import of scipy.stats, which is a quarter of the start-up.
+    two_sample_test(*points[:, :2].T, statistic="mann_whitney", permutations=99, threads=1)
     labels = Table(np.arange(40.0)[:, None] % 3, (Column("c", "category", ("a", "b", "c")),))
     two_sample_test(labels, labels, block_size=1, threads=1)
     phrases = Column("t", "category", tuple(f"phrase {row}" for row in range(80)))

@@ -19,6 +19,7 @@ LARGEST_ENTRY = 2047
 _ROWS = 1 << 20
 _WIDTH = simd.VECTOR_LANES
 _TILE = 2048
+_AHEAD = 16
 
 
 def sum_columns(bits: Words, table: Table, index: Indices) -> Floats:
@@ -51,10 +52,16 @@ def _add_sums(
         for begin in range(0, len(bytes_), _TILE):
             rows = min(_TILE, len(bytes_) - begin)
             for row in range(rows):
+                ahead = index[min(begin + row + _AHEAD, len(index) - 1)]
+                simd.prefetch(table, ahead * table.shape[1] + first + width - 1)
+                values, out = table[np.uint32(index[begin + row])][first:], tile[row]
+                if width == _WIDTH:  # a fixed count becomes one vector operation
+                    for column in range(_WIDTH):
+                        out[column] = values[column]
+                    continue
                 store(tile, row * _WIDTH, zeros)
-                values = table[np.uint32(index[begin + row])][first:]
                 for column in range(np.uint64(width)):
-                    tile[np.uint64(row), column] = values[column]
+                    out[column] = values[column]
             _drop_rows(bytes_[begin : begin + rows], tile, buckets)
         _read_buckets(buckets, totals[first : first + width])
 

@@ -9,6 +9,7 @@ from edgecount.base.arrays import Floats, Longs, ratio
 from edgecount.effect.labelled import Labelled
 from edgecount.graphs.graph import Graph
 from edgecount.graphs.sums import adjacent_sums
+from edgecount.kernels.jit import compiled, kernel
 
 FOLDS = 10
 _PROBE = 400
@@ -17,52 +18,113 @@ _SETS = 2
 
 
 def from_moments(points: Floats, residual: Floats, fold: Longs) -> list[Floats]:
-    """Differences of means, of squares and of products: all together, or the few largest."""
-    z = _standardised(points)
-    squares = _standardised(z * z, clip=False)
-    weights = (fold == np.arange(FOLDS)[:, None]) * residual
+    """Differences of means, of squares and of products: all together, or the few largest.
 
-    def learned(features: Floats) -> Floats:
-        """Per fold, each feature's standard score in the other folds."""
-        own, mass = weights @ features, np.sum(weights**2, axis=1, keepdims=True)
-        return ratio(own.sum(axis=0) - own, np.sqrt(mass.sum() - mass))
+    Spoils `points`.
+    """
+    z = _clipped(points)
+    _standardise(z)
+    squares = z * z
+    _standardise(squares)
 
-    def applied(features: Floats, coefficients: Floats) -> Floats:
-        return np.take_along_axis(features @ coefficients.T, fold[:, None], axis=1)[:, 0]
-
-    def dense_and_sparse(features: Floats) -> list[Floats]:
-        scores = learned(features)
+    def dense_and_sparse(features: Floats, scores: Floats) -> list[Floats]:
         beyond_chance = np.abs(scores) > math.sqrt(2 * math.log(2 * features.shape[1]))
-        return [applied(features, scores), applied(features, scores * beyond_chance)]
+        return [_applied(features, one, fold) for one in (scores, scores * beyond_chance)]
 
-    totals = (features.sum(axis=1, keepdims=True) for features in (z, squares))
-    found = [*dense_and_sparse(z), *dense_and_sparse(squares)]
-    found += [applied(total, np.sign(learned(total))) for total in totals]
+    shifts = _learned(z, residual, fold)
+    found = dense_and_sparse(z, shifts)
+    found += dense_and_sparse(squares, _learned(squares, residual, fold))
     rows, width = z.shape
+    for total in (features @ np.ones((width, 1)) for features in (z, squares)):
+        found.append(_applied(total, np.sign(_learned(total, residual, fold)), fold))
     if 1 < width <= _MOST_CORRELATED_COLUMNS:
         correlation = z.T @ z / rows
         ridge = correlation + np.eye(width) * (2 * width / rows + 1e-6)
-        found.append(applied(z, np.linalg.solve(ridge, learned(z).T).T))
-        found += dense_and_sparse(_contrasts(z, correlation))
+        found.append(_applied(z, np.linalg.solve(ridge, shifts.T).T.copy(), fold))
+        contrasts = _contrasts(z, correlation)
+        found += dense_and_sparse(contrasts, _learned(contrasts, residual, fold))
     return found
 
 
-def _standardised(cells: Floats, *, clip: bool = True) -> Floats:
-    """Clipped at the second most extreme of some rows, so that one wild cell counts for little."""
-    if clip and len(cells) > 8:
-        ordered = np.sort(cells[:: -(-len(cells) // _PROBE)], axis=0)
-        cells = ratio(cells.clip(ordered[1], ordered[-2]), np.abs(ordered[[1, -2]]).max(axis=0))
-    centred = cells - cells.mean(axis=0)
-    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(cells))
-    return np.asarray(centred * ratio(1.0, np.where(spread > 1e-12, spread, 0)))
+def _clipped(cells: Floats) -> Floats:
+    """In place, at the second most extreme of some rows, so that a wild cell counts for little."""
+    if len(cells) > 8:
+        ends = np.sort(cells[:: -(-len(cells) // _PROBE)], axis=0)[[1, -2]]
+        np.minimum(np.maximum(cells, ends[0], out=cells), ends[1], out=cells)
+        cells /= np.where(ends.any(axis=0), np.abs(ends).max(axis=0), 1)
+    return cells
+
+
+@kernel
+def _standardise(cells: Floats) -> None:
+    rows, width = cells.shape
+    means, factors = np.zeros(width), np.zeros(width)
+    for i in range(rows):
+        for j in range(width):
+            means[j] += cells[i, j]
+    for i in range(rows):
+        for j in range(width):
+            cells[i, j] -= means[j] * (1 / rows)
+            factors[j] += cells[i, j] ** 2
+    for j in range(width):
+        spread = math.sqrt(factors[j] / rows)
+        factors[j] = 1 / spread if spread > 1e-12 else 0.0
+    for i in range(rows):
+        for j in range(width):
+            cells[i, j] *= factors[j]
+
+
+@kernel
+def _learned(features: Floats, residual: Floats, fold: Longs) -> Floats:
+    """Per fold, each feature's standard score in the other folds."""
+    width = features.shape[1]
+    sums, masses, total = np.zeros((FOLDS, width)), np.zeros(FOLDS), np.zeros(width)
+    for i in range(len(features)):
+        own, weight = sums[fold[i]], residual[i]
+        masses[fold[i]] += weight * weight
+        for j in range(width):
+            own[j] += weight * features[i, j]
+    mass = 0.0
+    for k in range(FOLDS):
+        mass += masses[k]
+        for j in range(width):
+            total[j] += sums[k, j]
+    for k in range(FOLDS):
+        factor = 1 / math.sqrt(mass - masses[k]) if mass > masses[k] else 0.0
+        for j in range(width):
+            sums[k, j] = (total[j] - sums[k, j]) * factor
+    return sums
+
+
+@compiled(fastmath={"reassoc"})
+def _applied(features: Floats, coefficients: Floats, fold: Longs) -> Floats:
+    scores = np.empty(len(features))
+    for i in range(len(features)):
+        own, score = coefficients[fold[i]], 0.0
+        for j in range(len(own)):
+            score += own[j] * features[i, j]
+        scores[i] = score
+    return scores
 
 
 def _contrasts(z: Floats, correlation: Floats) -> Floats:
     """For the most correlated pairs, the product that their correlation moves."""
-    first, second = np.triu_indices(len(correlation), 1)
-    chosen = np.argsort(-np.abs(correlation[first, second]).round(6), stable=True)[:_PAIRS]
-    a, b, r = z[:, first[chosen]], z[:, second[chosen]], correlation[first, second][chosen]
-    return _standardised(a * b - r / (1 + r * r) * (a * a + b * b), clip=False)
+    first, second = np.nonzero(np.less.outer(*[np.arange(len(correlation))] * 2))
+    r = correlation[first, second]
+    chosen = np.argsort(-np.abs(r).round(6), stable=True)[:_PAIRS]
+    contrasts = _products(z, first[chosen], second[chosen], (r / (1 + r * r))[chosen])
+    _standardise(contrasts)
+    return contrasts
+
+
+@kernel
+def _products(z: Floats, first: Longs, second: Longs, pull: Floats) -> Floats:
+    products = np.empty((len(z), len(pull)))
+    for i in range(len(z)):
+        for k in range(len(pull)):
+            a, b = z[i, np.uint64(first[k])], z[i, np.uint64(second[k])]
+            products[i, k] = a * b - pull[k] * (a * a + b * b)
+    return products
 
 
 def from_neighbours(rows: Labelled, graph: Graph, fold_of_place: Longs) -> Floats:
@@ -87,13 +149,13 @@ def from_neighbours(rows: Labelled, graph: Graph, fold_of_place: Longs) -> Float
 def from_sets(rows: Labelled, fold_of_place: Longs, chosen: Longs) -> list[Floats]:
     """Being in the sets of the scan that differ most in the other folds."""
     scan, residual = rows.scanned.scan, rows.is_x - rows.prior
-    if not len(scan):
-        return []
     own = rows.totals(fold_of_place, residual)
     variance = scan.sizes * (1 - scan.sizes / len(residual)) * np.mean(residual**2)
     z = ratio(own.sum(axis=0) - own, np.sqrt(variance))
     scores, fold = np.zeros((_SETS, len(chosen))), fold_of_place[chosen]
     column = scan.columns[scan.partition, 0]
+    if np.max(z**2) <= 2 * math.log(2 * len(scan)):
+        return []
     members = cache(lambda number: rows.members(number)[chosen])
     for k, evidence in enumerate(z):
         held = fold == k

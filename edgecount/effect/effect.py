@@ -40,7 +40,7 @@ def effect_size(
         clusters = pooled.grouping.stratum_of_row
     is_x = pooled.group_of_row[order] == 0
     rows = Labelled(ground, order, is_x, None if clusters is None else clusters[order])
-    prediction = predict_samples(rows, graph, options.seed)
+    prediction = predict_samples(rows, graph, options.seed, work)
     separation, low = separation_of(rows, prediction)
     gap = gap_of(rows, prediction, min(options.alpha, 0.05) / 2, work, thorough=thorough)
     mixing = float(2 * np.mean(is_x) * np.mean(~is_x))

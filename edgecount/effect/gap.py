@@ -17,7 +17,7 @@ from edgecount.base.arrays import Flags, Floats, Longs, ratio
 from edgecount.effect.labelled import Labelled
 from edgecount.effect.separation import Prediction
 from edgecount.kernels.jit import expanded, kernel
-from edgecount.statistics.scan.sets import Family
+from edgecount.statistics.scan.sets import Family, have_labels
 from edgecount.work import Work, spans
 
 _FOR_HALF_LINES, _FOR_SETS, _FOR_PREDICTOR = 0.4, 0.4, 0.2
@@ -111,14 +111,11 @@ def _of_half_lines(
         )
     is_x = rows.is_x[places]
     shares, sizes = _normalised(weights[places], is_x)
-    labelled = np.array([bool(column.labels) for column in source.columns], np.bool_)
-    found = np.zeros((width, 2))
+    labelled = have_labels(source.columns)
+    found, swept = np.zeros((width, 2)), rows.order[places].astype(np.int64)
 
     def sweep(span: tuple[int, int]) -> None:
-        lines, part = (
-            source.cells(rows.order[places].astype(np.int64), np.arange(*span)),
-            slice(*span),
-        )
+        lines, part = source.cells(swept, np.arange(*span)), slice(*span)
         effective = sizes / inflation[part, None]
         _sweep(
             lines,

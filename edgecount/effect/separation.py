@@ -15,6 +15,8 @@ from edgecount.effect.candidates import FOLDS, from_moments, from_neighbours, fr
 from edgecount.effect.labelled import Labelled
 from edgecount.effect.stacking import blended
 from edgecount.graphs.graph import Graph
+from edgecount.kernels.together import together
+from edgecount.work import Work
 
 _MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 1 << 15, 1 << 21, 2048
 _UNSEEN_ERRORS = 1.5
@@ -27,7 +29,7 @@ class Prediction(NamedTuple):
     """Of being an x, learned without the row's own fold."""
 
 
-def predict_samples(rows: Labelled, graph: Graph | None, seed: int) -> Prediction:
+def predict_samples(rows: Labelled, graph: Graph | None, seed: int, work: Work) -> Prediction:
     random, points = np.random.default_rng(seed), rows.ground.coordinates(rows.order)
     fold = _deal_folds(rows, random)
     most = max(min(_MOST_ROWS, _MOST_CELLS // points.shape[1]), _FEWEST_ROWS)
@@ -35,10 +37,15 @@ def predict_samples(rows: Labelled, graph: Graph | None, seed: int) -> Predictio
     if len(fold) > most:
         places = np.sort(random.choice(len(fold), most, replace=False))
     is_x, prior = rows.is_x[places].astype(np.float64), rows.prior[places]
-    scores = from_moments(points[rows.order[places]], is_x - prior, fold[places])
-    scores += from_sets(rows, fold, places)
-    if graph is not None:
-        scores.append(from_neighbours(rows, graph, fold)[places])
+    scanned = rows.scanned  # found here, since that reports progress
+    found = together(
+        work,
+        len(fold),
+        lambda: from_moments(points[rows.order[places]], is_x - prior, fold[places]),
+        lambda: from_sets(rows, fold, places) if len(scanned.scan) else [],
+        lambda: [] if graph is None else [from_neighbours(rows, graph, fold)[places]],
+    )
+    scores = [score for own in found for score in own]
     return Prediction(places, blended(np.array(scores), is_x, prior, fold[places]))
 
 

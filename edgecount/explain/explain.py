@@ -54,8 +54,7 @@ def explain(
         regions = study_regions(nodes)
         rows = top_rows(pooled, nodes, regions, everything=everything)
         work.report(0.9)
-        plain_cause = significant and ranking[0].change in ("category", "missing", "text")
-        if differ and not plain_cause:
+        if differ and not (significant and _is_plain_cause(ranking[0])):
             cluster = local_cluster(pooled, nodes, regions)
     pattern: Pattern = "none"
     if differ:
@@ -72,6 +71,12 @@ def explain(
         view=draw_view(pooled, samples, nodes, ranking),
         sets=sets,
     )
+
+
+def _is_plain_cause(column: ColumnDifference) -> bool:
+    """The rows of one label, or of one value of a flag, always lie together. That is no cluster."""
+    has_shares = any(share.label is not None for share in column.proportions)
+    return has_shares or column.change in ("category", "missing", "text")
 
 
 def _nodes(run: Run, options: TestOptions) -> Nodes | None:

@@ -17,5 +17,6 @@ def warm_up() -> None:
     find_neighbours(distances, 1, "given", "exact", Work()).graph(1)
     knn_graph(line + 1, 1, metric="cosine", threads=1)
     mst_graph(line, threads=1)
-    rows = np.arange(600, dtype=np.int32)
-    find_cells(read_only(rows[:, None] * 1.0), rows, Work(), careful=False)
+    knn_graph(np.eye(16, 256), 1, threads=1)
+    rows = np.arange(1000, dtype=np.int32)
+    find_cells(read_only(rows[:, None].astype(np.float64)), rows, Work(), careful=False)

@@ -12,6 +12,7 @@ from edgecount.points.pooled import Source
 from edgecount.statistics.adaptive.feature_fit import embed
 from edgecount.statistics.scan.null_law import CountLaw, count_laws
 from edgecount.statistics.scan.scan import Scan
+from edgecount.work import Work
 
 
 @dataclass
@@ -41,12 +42,14 @@ class Ground:
         units = self.units
         return units.stratum_of_unit[units.unit_of_row] if units and units.stratified else None
 
-    def scanned(self, order: Indices) -> "Scanned":
+    def scanned(self, order: Indices, work: Work | None = None) -> "Scanned":
         """The sets, found once. `order` lists the rows by their content."""
         if self._scanned is None:
             sizes = self.unit_counts.sum(axis=0)
             columns = self.columns or Source.of_matrix(self.coordinates(order))
-            scan = Scan(columns, order, sizes.min() / sizes.sum(), self.source.work.part(1, 1))
+            scan = Scan(
+                columns, order, sizes.min() / sizes.sum(), work or self.source.work.part(1, 1)
+            )
             self._scanned = Scanned(scan, self.units, self.unit_counts)
         return self._scanned
 

@@ -119,7 +119,9 @@ def from_records(
 
 def pandas_objects(cells: Any) -> list[Any]:
     """With None for each of pandas' missing values."""
-    return list(np.where(cells.isna(), None, np.asarray(cells.astype(object))).tolist())
+    objects = np.array(cells.astype(object))
+    objects[np.asarray(cells.isna())] = None
+    return list(objects.tolist())
 
 
 def check_records(records: Sequence[Any], source: str) -> None:

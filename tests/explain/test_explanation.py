@@ -216,3 +216,10 @@ def test_a_classical_statistic_gets_columns_but_no_rows():
     x, y = normal(14)
     found = explained(x, y + np.eye(6)[1], statistic="hotelling")
     assert (found.columns[0].name, found.rows, found.copy_check) == ("1", [], None)
+
+
+def test_a_flag_that_differs_is_not_called_a_cluster():
+    x, y = ({"late": 1.0 * (np.arange(400) % every == 0)} for every in (20, 4))
+    explanation = two_sample_test(x, y, block_size=1).explanation
+    assert explanation.columns[0].significant and explanation.pattern != "local"
+    assert "cluster" not in explanation.summary

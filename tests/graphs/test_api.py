@@ -128,7 +128,7 @@ def test_an_approximate_test_finds_a_single_copied_row():
 def test_hubs_are_found_at_a_small_share_of_the_pairs():
     points = np.random.default_rng(10).normal(size=(20_000, 50))
     merged = merge_rows(points, "euclidean", Work())
-    cells = build_inverted_file(merged, 5, "euclidean", Effort(0.9, 0, 2500, 99), Work(), True)
+    cells = build_inverted_file(merged, 5, "euclidean", Effort(0.9, 0, 2500, 128, 99), Work(), True)
     assert (
         cells.follows_hubs and cells.search(Work())[1].recall > 0.45
     )  # from an eighth of the rows

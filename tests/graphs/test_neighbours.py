@@ -6,8 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from edgecount.base.errors import Cancelled, InvalidInput
 from edgecount.graphs.algorithms.neighbours import find_neighbours
+from edgecount.graphs.distinct import merge_rows
 from edgecount.graphs.search import index
 from edgecount.graphs.search.index import nearest_to_rows
+from edgecount.graphs.search.sparse_rows import sparse_distances
 from edgecount.work import Work
 from tests.graphs.naive import SHAPES, WIDTHS, distance_matrix, knn_weights, row_weights
 
@@ -128,6 +130,16 @@ def test_symmetric_distances_give_one_graph_in_any_order(grid):
     shuffled = np.random.default_rng(12).permutation(points)
     a, b = (graph_of(distance_matrix(rows), 3, "given") for rows in (points, shuffled))
     assert_same_graph(a, replace(b, node_of_row=a.node_of_row))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_sparse_rows_equal_the_definition(metric):
+    rng = np.random.default_rng(13)
+    counts = rng.poisson(0.008, (150, 400)) * rng.choice([1, 0.5], 400)
+    points = counts + rng.integers(-3, 3, 400)
+    assert sparse_distances(merge_rows(points, metric, Work()), metric, Work()) is not None
+    expected = knn_weights(distance_matrix(points, metric), 7)
+    assert np.abs(row_weights(graph_of(points, 7, metric)) - expected).max() < 1e-12
 
 
 def test_ties_past_the_cap_are_broken_evenly(monkeypatch):

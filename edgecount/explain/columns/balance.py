@@ -1,5 +1,6 @@
 """A column as a balance table shows it: moments for numbers, and proportions for labels."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -24,7 +25,7 @@ def with_balance(
     writer: ColumnWriter,
 ) -> ColumnDifference:
     """`cells` come sample by sample, and are infinite where missing."""
-    sizes = np.diff(bounds)
+    sizes = bounds[1:] - bounds[:-1]
     if column.labels:
         groups = np.repeat(np.arange(len(sizes)), sizes)
         shares = count_levels(cells, groups, len(column.labels), len(sizes)) / sizes
@@ -38,7 +39,7 @@ def with_balance(
     low, high, is_flag, difference, variance_ratio = _summarise(cells, bounds, group, sums)
     present, at_low, at_high, means = sums[:, :4].T
     low, high = given(column, low), given(column, high)
-    if unbounded := np.isinf([low, high]).any():
+    if unbounded := math.isinf(low) or math.isinf(high):
         difference = variance_ratio = np.nan
     counted = (
         [(label_of(column, low), at_low), (label_of(column, high), at_high)] if is_flag else []
@@ -55,8 +56,8 @@ def with_balance(
     return replace(
         found,
         description=description,
-        standardised_difference=difference if np.isfinite(difference) else None,
-        variance_ratio=variance_ratio if np.isfinite(variance_ratio) else None,
+        standardised_difference=difference if math.isfinite(difference) else None,
+        variance_ratio=variance_ratio if math.isfinite(variance_ratio) else None,
         proportions=proportions,
     )
 

@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from edgecount.base.arrays import Longs
+from edgecount.base.arrays import Floats, Longs
 from edgecount.calibration.multiplicity import holm
 from edgecount.design.columns.derived import Derived
 from edgecount.explain import wording
@@ -73,9 +73,11 @@ def rank_columns(
     best: dict[str, _Evidence] = {}
     for evidence in sorted(own + paired + in_sets, key=_strength):
         best.setdefault(source.columns[evidence.column].name, evidence)
+    listed = list(best.values())[:most]
+    lines = study.lines([evidence.column for evidence in listed])
     ranking = [
-        study.difference(evidence, alpha, drawn=most is None or place < _DRAWN_COLUMNS)
-        for place, evidence in enumerate(list(best.values())[:most])
+        study.difference(evidence, next(lines), alpha, drawn=most is None or k < _DRAWN_COLUMNS)
+        for k, evidence in enumerate(listed)
     ]
     return ranking, sum(evidence.p_value <= alpha for evidence in best.values())
 
@@ -106,7 +108,13 @@ class _Study:
         self.sizes = np.diff(shuffle.bounds)
         self.writer = wording.ColumnWriter(names, self.sizes.tolist())
 
-    def difference(self, evidence: _Evidence, alpha: float, *, drawn: bool) -> ColumnDifference:
+    def lines(self, columns: list[int]) -> Iterator[Floats]:
+        for begin, end in spans(len(columns), max(8, _CELLS_PER_TASK // len(self.rows))):
+            yield from self.source.cells(self.rows, np.array(columns[begin:end]))
+
+    def difference(
+        self, evidence: _Evidence, cells: Floats, alpha: float, *, drawn: bool
+    ) -> ColumnDifference:
         column = self.source.columns[evidence.column]
         found = ColumnDifference(
             column.name,
@@ -120,7 +128,6 @@ class _Study:
         )
         if getattr(column, "aspect", None) == "characters":
             return found
-        cells = self.source.cells(self.rows, np.array([evidence.column]))[0]
         if drawn and found.significant and not column.labels:
             found = replace(found, histogram=histogram_of(column, cells, self.shuffle.bounds))
         return with_balance(found, column, cells, self.shuffle.bounds, evidence.group, self.writer)

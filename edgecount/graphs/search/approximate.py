@@ -23,7 +23,6 @@ from edgecount.points.options import Distance
 from edgecount.work import Work, spans
 
 _WORTH_REACHING = 0.99
-_SAMPLED_ROWS = 256
 _EASY_ROWS = 2048
 _NARROW = 16
 """Up to this width, quick cells are as good as careful ones."""
@@ -37,16 +36,18 @@ class Effort(NamedTuple):
     recall: float
     least: int
     most: int
+    sampled: int
+    """Rows whose true neighbours set the plan, and as many again to measure the recall."""
     careful_width: int
     """From this width on, quick cells are not even tried."""
 
     @classmethod
     def thorough(cls, width: int) -> "Effort":
-        return cls(0.98, 2048, max(20_000_000 // (width + 32), 30_000), 0)
+        return cls(0.98, 2048, max(20_000_000 // (width + 32), 30_000), 256, 0)
 
     @classmethod
     def for_a_test(cls, width: int) -> "Effort":
-        return cls(0.9, 512, min(max(1_500_000 // (width + 32), 4096), 512 * width), 128)
+        return cls(0.9, 512, min(max(1_500_000 // (width + 32), 4096), 512 * width), 96, 128)
 
 
 @dataclass(frozen=True)
@@ -114,8 +115,12 @@ class InvertedFile:
         boxes.begin[:], boxes.end[:] = cells.start[:-1], cells.start[1:]
         enclose(distinct.points, boxes)
         self.index = Index(space, boxes, np.arange(count, dtype=np.int32), WIDE_GROUP)
-        self._sample = np.linspace(0, len(cells.rows) - 1, 2 * _SAMPLED_ROWS).astype(np.int32)
-        self._truth = self.index.search(self._sample, k, self.index.unbarred(), work).nearest
+        self._sample = np.linspace(0, len(cells.rows) - 1, 2 * effort.sampled).astype(np.int32)
+        halves = [
+            QueryRun(*span, self.index.roots) for span in spans(2 * effort.sampled, effort.sampled)
+        ]
+        barred = self.index.unbarred()
+        self._truth = self.index.search(self._sample, k, barred, work, tasks=halves).nearest
         self.plan = self._along(_Route(self.index, cells, np.arange(count)))
         self.follows_hubs = False
         if not self.is_easy:

@@ -121,7 +121,7 @@ def _k_means(points: Floats, rows: Indices, frame: "_Frame", count: int, work: W
         sizes, sums = np.bincount(owner, minlength=len(centres)), np.zeros_like(centres)
         _add_rows(others, owner, sums)
         kept = sizes >= len(others) / count / 8
-        centres = sums[kept] / sizes[kept, None].astype(np.float32)
+        centres = np.asarray(sums[kept] / sizes[kept, None], np.float32)
     return centres
 
 

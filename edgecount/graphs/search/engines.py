@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from edgecount.base.arrays import Floats
+from edgecount.base.arrays import Floats, read_only
 from edgecount.graphs.distinct import Distinct, collapse, merge_rows
 from edgecount.graphs.graph import Engine, Search
 from edgecount.graphs.search.approximate import Effort, build_inverted_file
 from edgecount.graphs.search.index import Index, build_tree, flat_index
 from edgecount.graphs.search.neighbour_lists import NeighbourLists
+from edgecount.graphs.search.sparse_rows import sparse_distances
 from edgecount.points.options import Distance
 from edgecount.work import Work
 
@@ -39,6 +40,14 @@ def search_all(
         return _exactly(distinct, flat_index(distinct.points, distance, ties), k, work.part(0.3, 1))
     merged = merge_rows(points, distance, work.part(0, 0.03))
     nodes = len(merged.first)
+    if (
+        engine != "hnsw"
+        and (between := sparse_distances(merged, distance, work.part(0.03, 0.4))) is not None
+    ):
+        distinct = merged.arranged(merged.first, work.part(0.4, 0.4))
+        return _exactly(
+            distinct, flat_index(read_only(between), "given", ties), k, work.part(0.4, 1)
+        )
     if nodes == 1 or not is_approximate(engine, nodes, points.shape[1]):
         distinct, index = build_tree(merged, distance, work.part(0.03, 0.1), ties)
         del merged  # under cosine it holds a copy of the data

@@ -21,8 +21,8 @@ from edgecount.team import shared_map
 from edgecount.work import Work, spans
 
 TIED_PAIRS = 1 << 24
-LEAST_CAP = 64
-"""At one distance from a node, max(LEAST_CAP, TIED_PAIRS / nodes) neighbours may tie."""
+LEAST_CAP, MOST_CAP = 64, 1024
+"""At one distance from a node, TIED_PAIRS / nodes neighbours may tie, within these limits."""
 
 WIDE_GROUP = 32 * VECTOR_LANES
 
@@ -146,7 +146,8 @@ def space_of(points: Floats, distance: Distance, ties: bool) -> MetricSpace:
     _sample_gaps(points, metric, gaps)
     typical = min(sorted(gaps.tolist())[len(gaps) // 2], 1e300)
     horizon = math.ldexp(_HORIZON, math.frexp(typical)[1])
-    return MetricSpace(points, metric, horizon, max(LEAST_CAP, TIED_PAIRS // len(points)))
+    cap = min(max(LEAST_CAP, TIED_PAIRS // len(points)), MOST_CAP)
+    return MetricSpace(points, metric, horizon, cap)
 
 
 @entry

@@ -127,6 +127,7 @@ class Pilot:
                 "if the rows are independent"
             )
         self.pooled = pooled
+        self._wholes: dict[str, WholePilot | None] = {}
         rows = np.arange(len(pooled.points), dtype=np.int32)
         self._unit_of_row = rows if pooled.units is None else pooled.units.unit_of_row
         self._units = [np.unique(self._unit_of_row[pooled.group_of_row == g]) for g in (0, 1)]
@@ -157,8 +158,10 @@ class Pilot:
         rows1, rows2 = (taken * self._rows_per_unit).tolist()
         # Tiny subsamples have few relabellings, which caps their scores lower still.
         capped = bool(trial.mean() >= _LARGEST_MEAN_SCORE or np.median(scores) == scores.max() > 1)
-        shift, whole = _uncapped(float(scores.mean())), self._whole(test, work.part(1, 1))
-        return Evidence(test, rows1, rows2, shift, error, count, capped, whole)
+        if (key := test.model_dump_json()) not in self._wholes:
+            self._wholes[key] = self._whole(test, work.part(1, 1))
+        shift = _uncapped(float(scores.mean()))
+        return Evidence(test, rows1, rows2, shift, error, count, capped, self._wholes[key])
 
     def _whole(self, test: TestOptions, work: Work) -> WholePilot | None:
         n1, n2 = self.sizes

@@ -26,14 +26,15 @@ _EDGE_QUANTITIES = 3
 
 class AdaptiveTest(EdgeTest):
     def __init__(self, ground: Ground, options: GraphOptions, work: Work) -> None:
-        super().__init__(ground.source.graph(options), options.chosen, MAX, work)
-        self._material = Material(ground, options, self, work)
+        self._material = material = Material(ground, options, work)
+        graph, shape = material.graph(material.k)
+        super().__init__(graph, options.chosen, MAX, work, shape)
         self._forms = [part.fit(self._material) for part in PARTS]
         self.kind_of_data = "table" if self._material.scanned.scan.on_a_table else "continuous"
         if ground.units is not None and ground.units.paired:
             self.kind_of_data = "paired"
         self._weights = np.array([part.weights._asdict()[self.kind_of_data] for part in PARTS])
-        self._remembered: tuple[Labellings, Floats] | None = None
+        self._remembered: tuple[Labellings, Floats, Floats] | None = None
 
     def measure(self, bits: Words, group: int) -> Floats:
         """What any edge test measures, and then each part's quantities."""
@@ -43,6 +44,12 @@ class AdaptiveTest(EdgeTest):
 
     def surprise(self, labellings: Labellings) -> Floats:
         """-log p of each part, as (parts, labellings)."""
+        return self._judged(labellings)[0]
+
+    def evidence(self, labellings: Labellings) -> Floats:
+        return self._judged(labellings)[1]
+
+    def _judged(self, labellings: Labellings) -> tuple[Floats, Floats]:
         if self._remembered is None or self._remembered[0] is not labellings:
             places = accumulate((form.quantities for form in self._forms), initial=_EDGE_QUANTITIES)
             surprise = np.array(
@@ -51,13 +58,12 @@ class AdaptiveTest(EdgeTest):
                     for form, at in zip(self._forms, places, strict=False)
                 ]
             )
-            self._remembered = labellings, _tempered(surprise.mean(axis=1), labellings)
-        return self._remembered[1]
-
-    def evidence(self, labellings: Labellings) -> Floats:
-        terms = self.surprise(labellings) + np.log(self._weights / self._weights.sum())[:, None]
-        largest = terms.max(axis=0)
-        return np.asarray(largest + np.log(np.exp(terms - largest).sum(axis=0)))
+            surprise = _tempered(surprise.mean(axis=1), labellings)
+            terms = surprise + np.log(self._weights / self._weights.sum())[:, None]
+            largest = terms.max(axis=0)
+            evidence = largest + np.log(np.exp(terms - largest).sum(axis=0))
+            self._remembered = labellings, surprise, evidence
+        return self._remembered[1:]
 
     def bound(self, group_of_row: Indices) -> float:
         """Bonferroni over the exact tails of the scan's sets."""

@@ -5,13 +5,15 @@ import numpy as np
 from edgecount.base.arrays import Floats, Indices, Words, ratio
 from edgecount.graphs.graph import Graph
 from edgecount.graphs.options import GraphOptions
+from edgecount.kernels.together import together
 from edgecount.points.alignment import aligned
 from edgecount.statistics.adaptive.feature_sums import FeatureSums
 from edgecount.statistics.adaptive.features import STEPS, Features, features_of
 from edgecount.statistics.edge.edge_test import Batch, EdgeTest
 from edgecount.statistics.edge.graph_shape import graph_shape
 from edgecount.statistics.edge.moments import GraphShape
-from edgecount.statistics.ground import Ground
+from edgecount.statistics.ground import Ground, Scanned
+from edgecount.statistics.row_layout import RowLayout
 from edgecount.statistics.scan.counting import family_means
 from edgecount.statistics.scan.null_law import InverseP, inverse_p
 from edgecount.work import Work
@@ -21,36 +23,49 @@ _FARTHEST_DIFFERENCE = 3.0
 """In standard deviations, so that one wild pair does not drown the others."""
 ARRIVAL_SHARE = 1 / 2
 """Of K: the scale at which a row's in-degree is counted."""
+CLOSE_SHARE = 1 / 4
+"""Of K: the scale of the smaller graph."""
 
 
 class Material:
     """The neighbour search at K, and features of the rows."""
 
-    def __init__(self, ground: Ground, options: GraphOptions, test: EdgeTest, work: Work) -> None:
+    def __init__(self, ground: Ground, options: GraphOptions, work: Work) -> None:
         source = ground.source
-        self._source, self._options, self._shape, self._work = source, options, test.shape, work
-        self.k = options.k_for(test.shape.rows)
-        nearest = source.neighbours(self.k, options.engine).nearest[:, : self.k]
+        self.k, self._source, self._options = options.k_for(len(source.points)), source, options
+        self._graphs: dict[int, tuple[Graph, GraphShape]] = {}
+        self._lookups: dict[int, InverseP] = {}
+        self._quiet = quiet = Work(work.threads)
+        neighbours = source.neighbours(self.k, options.engine)
+        layout = RowLayout(neighbours)
+        self.scanned: Scanned
+        self.scanned, *_ = together(
+            work,
+            len(layout.order),
+            lambda: ground.scanned(layout.order, quiet),
+            lambda: (self.graph(self.k), self.graph(self.share_of_k(CLOSE_SHARE))),
+            lambda: self._fit_features(ground, layout, neighbours.nearest[:, : self.k]),
+        )
+
+    def _fit_features(self, ground: Ground, layout: RowLayout, nearest: Indices) -> None:
         features = features_of(
-            source.points,
-            source.distance,
-            test.order[test.layout.first_row[:-1]],
+            ground.source.points,
+            ground.source.distance,
+            layout.order[layout.first_row[:-1]],
             np.ascontiguousarray(nearest),
             self.share_of_k(ARRIVAL_SHARE),
-            work,
+            self._quiet,
         )
         self.columns, self.linear_weights = features.layout, features.linear_weights
-        nodes, strata = test.layout.node_of_place, ground.stratum_of_row
+        nodes, strata = layout.node_of_place, ground.stratum_of_row
         if strata is None:
-            self.sums = FeatureSums(features.table, nodes, test.order, ground)
+            self.sums = FeatureSums(features.table, nodes, layout.order, ground)
         else:
-            table = _with_differences(features, nodes, strata[test.order])
+            table = _with_differences(features, nodes, strata[layout.order])
             self.sums = FeatureSums(
-                table, np.arange(len(nodes), dtype=np.int32), test.order, ground
+                table, np.arange(len(nodes), dtype=np.int32), layout.order, ground
             )
         self.varies = self.sums.varies
-        self.scanned = ground.scanned(test.order)
-        self._lookups: dict[int, InverseP] = {}
         self.few_rows = self.sums.standard_rows(_GRAM_ROWS, slice(None))
 
     def lookup(self, group: int) -> InverseP:
@@ -62,8 +77,10 @@ class Material:
         return max(round(self.k * share), 1)
 
     def graph(self, k: int) -> tuple[Graph, GraphShape]:
-        graph = self._source.graph(self._options, k)
-        return graph, self._shape if k == self.k else graph_shape(graph, self._work)
+        if k not in self._graphs:
+            graph = self._source.graph(self._options, k)
+            self._graphs[k] = graph, graph_shape(graph, self._quiet)
+        return self._graphs[k]
 
 
 def _with_differences(features: Features, nodes: Indices, strata: Indices) -> Floats:

@@ -17,7 +17,7 @@ from edgecount.statistics.adaptive.forms import (
     WeightedEdges,
     Whitened,
 )
-from edgecount.statistics.adaptive.material import ARRIVAL_SHARE, Material
+from edgecount.statistics.adaptive.material import ARRIVAL_SHARE, CLOSE_SHARE, Material
 from edgecount.statistics.results import Sees
 from edgecount.statistics.scan.sets import Family
 
@@ -54,7 +54,7 @@ PARTS = (
         sees="local",
         weights=Weights(13, 5.7, 0.64),
         formula="Zw on the K/4-NN graph",
-        fit=lambda on: WeightedEdges(on, on.share_of_k(1 / 4)),
+        fit=lambda on: WeightedEdges(on, on.share_of_k(CLOSE_SHARE)),
     ),
     AdaptivePart(
         "difference",

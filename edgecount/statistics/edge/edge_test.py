@@ -71,9 +71,16 @@ def null_scores(shape: GraphShape, labellings: Labellings, place: int = 1) -> Sc
 
 
 class EdgeTest(Procedure):
-    def __init__(self, graph: Graph, kind: GraphKind, statistic: EdgeStatistic, work: Work) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        kind: GraphKind,
+        statistic: EdgeStatistic,
+        work: Work,
+        shape: GraphShape | None = None,
+    ) -> None:
         self.graph, self.kind, self.statistic = graph, kind, statistic
-        self.shape = graph_shape(graph, work)
+        self.shape = shape or graph_shape(graph, work)
         self.layout = RowLayout(graph)
         self.order = self.layout.order
         self.salt = fingerprint(np.append(graph.target[:4096], graph.counts[:4096]))

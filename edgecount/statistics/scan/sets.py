@@ -1,6 +1,6 @@
 """The form in which sets of rows are held: runs of bins in partitions of the rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -54,7 +54,7 @@ class Lines:
 
     @property
     def labelled(self) -> NDArray[np.bool_]:
-        return np.array([bool(column.labels) for column in self.columns], np.bool_)
+        return have_labels(self.columns)
 
     def take(self, chosen: NDArray[np.bool_] | Longs) -> "Lines":
         places = np.arange(len(self.columns))[chosen]
@@ -85,6 +85,10 @@ class Lines:
 
     def alone(self) -> Longs:
         return np.column_stack([self.places, np.full(len(self.places), -1)])
+
+
+def have_labels(columns: Sequence[Column]) -> NDArray[np.bool_]:
+    return np.array([bool(column.labels) for column in columns], np.bool_)
 
 
 def name_of(column: Column) -> str:

@@ -1,5 +1,6 @@
 """Sets that two columns define: rare combinations, and the corners of two splits."""
 
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ def rarity_sets(lines: Lines, ordered: Floats, least: int) -> list[Sets]:
     size = lines.cells.shape[1]
     if len(lines.columns) < 2:
         return []
-    grids = [_grid(line, bool(c.labels)) for line, c in zip(ordered, lines.columns, strict=True)]
+    grids = list(map(_grid, ordered, lines.labelled.tolist()))
     few = np.ascontiguousarray(lines.cells[:, :: -(-size // _FITTED_ROWS)])
     partner = _partners(np.array([_coarse(line, *g) for line, g in zip(few, grids, strict=True)]))
     own = np.flatnonzero(partner >= 0)
@@ -47,13 +48,14 @@ def rarity_sets(lines: Lines, ordered: Floats, least: int) -> list[Sets]:
 
 def _grid(ordered: Floats, labelled: bool) -> tuple[Floats, bool]:
     """The commonest labels, or the cuts at some quantiles."""
-    values = ordered[: np.searchsorted(ordered, np.inf)]
+    values = ordered[: ordered.searchsorted(np.inf)]
     if labelled:
         return np.argsort(-np.bincount(values.astype(np.int64)), stable=True)[: _LEVELS - 2].astype(
             float
         ), True
     count = min(_QUANTILES, int(np.sqrt(len(values) / 5)))
-    return np.unique(values[np.arange(1, count) * len(values) // max(count, 1)]), False
+    cuts = {values.item(k * len(values) // count) for k in range(1, count)}
+    return np.array(sorted(cuts), np.float64), False
 
 
 @kernel
@@ -121,13 +123,13 @@ class _Split(NamedTuple):
 def corner_sets(lines: Lines, ordered: Floats) -> list[Sets]:
     """Each column is split once, as evenly as it can be. Any two splits make four sets."""
     size = lines.cells.shape[1]
-    found = (_split(j, line, bool(lines.columns[j].labels)) for j, line in enumerate(ordered))
+    found = map(_split, range(len(ordered)), ordered, lines.labelled.tolist())
     most = min(_MOST_SPLITS, max(int(np.sqrt(2 * _CORNER_CELLS / size)), 3))
     splits = sorted(split for split in found if split.imbalance <= 0.5 - _EVEN)[:most]
     if len(splits) < 2:
         return []
     sides = np.array([_sides(lines, split) for split in splits])
-    first, second = np.triu_indices(len(splits), 1)
+    first, second = np.array(list(combinations(range(len(splits)), 2))).T
     bins = 1 + sides[first] + 2 * sides[second]
     bins *= bins <= 4
     partition, low = np.arange(len(bins)).repeat(4), np.tile(np.arange(1, 5), len(bins))
@@ -146,14 +148,14 @@ def corner_sets(lines: Lines, ordered: Floats) -> list[Sets]:
 
 def _split(line: int, ordered: Floats, labelled: bool) -> _Split:
     size, value = len(ordered), ordered[len(ordered) // 2]
-    present = int(np.searchsorted(ordered, np.inf))
+    present = int(ordered.searchsorted(np.inf))
     if 2 * present <= size + 1:
         return _Split(0.5, line, 0)
     if labelled:
         shares = np.bincount(ordered[:present].astype(np.int64)) / size
         level = int(np.abs(shares - 0.5).argmin())
         return _Split(abs(shares[level] - 0.5), line, level)
-    places = [int(np.searchsorted(ordered, value, side)) for side in ("left", "right")]
+    places = [int(ordered.searchsorted(value, side)) for side in ("left", "right")]
     place = min(places, key=lambda place: abs(2 * place - present))
     return _Split(
         abs(place / present - 0.5), line, ordered[min(place, present - 1)], ordered[place - 1]
