@@ -16,6 +16,6 @@ for date, batch in stops[day.between("2017-06-26", "2017-07-25")].groupby(day):
     result = monitor.check(batch, date)
     if result.alarm:
         print(f"{date}: {result.unusual[0].description}")
-    if result.alarm_since == result.number - 3:
+    if result.alarm_since == result.number - 4:
         print("Accepted as the new normal.")
         monitor.accept()

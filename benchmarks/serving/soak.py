@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,14 +23,17 @@ import psutil
 
 from benchmarks.harness import duration, print_header, print_row
 from benchmarks.serving.http import running
-from edgecount import predict_power, simulate, two_sample_test
+from edgecount import Monitor, predict_power, simulate, two_sample_test
+from edgecount.tables.table import Table
 from edgecount_worker.jobs.results import encode_result
+from tests.support.batches import history, orders, records, start_monitor, table
 from tests.support.deployment import MODES, Deployment, Program
 from tests.support.network import RedisPair
 
 REQUESTS, CLIENTS, MAX_SECONDS = 2000, 32, 300
 KEYS = ("ann", "bob", "cat")
 MODEL = {"family": "normal_location", "dimension": 3, "theta1": [0], "theta2": [0.3]}
+PAST = history(20, rows=60)
 TEST = {"graph": {"kind": "knn", "k": 3}}
 
 
@@ -40,10 +43,12 @@ class Case:
     body: dict[str, Any]
     expected: dict[str, Any] | None
     """The library's result, or None for a request that must be refused."""
+    batch: int | None = None
+    """For a batch of a monitor, its seed. Its result depends on the order of arrival."""
 
 
 def make_case(number: int) -> Case:
-    """Of 100 requests: 2 simulations, 2 predictions, 6 bad, 30 repeated and 60 new tests."""
+    """Of 100 requests: 2 simulations, 2 predictions, 15 batches, 6 bad, 30 repeated, 45 new."""
     share = number % 100
     if share < 2:
         grid = {"effect": [0, 1, 2, 3]}
@@ -60,6 +65,8 @@ def make_case(number: int) -> Case:
             "seed": number,
         }
         return Case("/v1/power", body, _numbers(json.loads(encode_result(predict_power(body)))))
+    if share >= 85:
+        return Case("", {"y": records(batch_of(number)), "name": str(number)}, {}, number)
     x, y = np.random.default_rng(share if share < 40 else number).normal(size=(2, 40, 3)).tolist()
     if share < 10:
         return Case("/v1/tests", {"x": x, "y": [*y, [0]]}, None)
@@ -67,17 +74,29 @@ def make_case(number: int) -> Case:
     return Case("/v1/tests", body, _numbers(json.loads(encode_result(two_sample_test(**body)))))
 
 
+def batch_of(number: int) -> Table:
+    """One in seven has a fault."""
+    return table(orders(number, 60) * [1, 1, 1, 1 if number % 7 else 1.6])
+
+
 def _numbers(result: dict[str, Any]) -> dict[str, Any]:
     return result | {"cached": None}
 
 
-def call(client: httpx.Client, number: int, case: Case, deadline: float) -> str:
+def key_of(number: int) -> str:
+    return KEYS[number % len(KEYS)]
+
+
+def bearer(key: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"}
+
+
+def call(
+    client: httpx.Client, number: int, case: Case, deadline: float, answers: dict[int, Any]
+) -> str:
     """Act as a careful caller would: retry with one Idempotency-Key, then follow the job."""
     job_id = None
-    headers = {
-        "Idempotency-Key": str(number),
-        "Authorization": f"Bearer {KEYS[number % len(KEYS)]}",
-    }
+    headers = {"Idempotency-Key": str(number)} | bearer(key_of(number))
     while time.monotonic() < deadline:
         try:
             if job_id:
@@ -96,12 +115,31 @@ def call(client: httpx.Client, number: int, case: Case, deadline: float) -> str:
             return "lost" if job_id else "wrong"
         elif (job := reply.json())["status"] in ("queued", "running"):
             job_id = job["id"]
+        elif case.batch is not None and job["result"]:
+            answers[number] = job["result"]
+            return "answered"
         else:
             if job["status"] == "succeeded" and _numbers(job["result"]) == case.expected:
                 return "right"
-            print(f"request {number}: {job['status']}, {job['error']}", file=sys.stderr)
+            print(f"request {number}: {job}, not {case.expected}", file=sys.stderr)
             return "wrong"
     return "lost"
+
+
+def check_monitor(client: httpx.Client, key: str, path: str, answers: dict[int, Any]) -> list[str]:
+    """The log must hold each batch once, and the library must agree when it follows that order."""
+    log = client.get(f"{path}/batches?limit=1000", headers=bearer(key)).json()["batches"]
+    local, expected = Monitor(PAST, batch_column="day"), {}
+    for number in (int(line["name"]) for line in reversed(log)):
+        result = json.loads(encode_result(local.check(batch_of(number), str(number))))
+        expected[number] = None if number in expected else result
+    own = {number: answer for number, answer in answers.items() if key_of(number) == key}
+    for number in (number for number in own if own[number] != expected.get(number)):
+        print(f"request {number}: {own[number]}, not {expected.get(number)}", file=sys.stderr)
+    return [
+        "lost" if number not in expected else "right" if answer == expected[number] else "wrong"
+        for number, answer in own.items()
+    ]
 
 
 def faults(service: Deployment, pair: RedisPair | None) -> list[Callable[[], None]]:
@@ -145,9 +183,16 @@ def soak(mode: str, cases: list[Case]) -> None:
             settings["redis_url"] = pair.url
         service = stack.enter_context(running(mode, **settings))
         pool = stack.enter_context(ThreadPoolExecutor(CLIENTS))
-        begin = time.monotonic()
+        monitors = {key: start_monitor(service.client, PAST, bearer(key)) for key in KEYS}
+        cases = [
+            case
+            if case.batch is None
+            else replace(case, path=f"{monitors[key_of(case.batch)]}/batches")
+            for case in cases
+        ]
+        begin, answers = time.monotonic(), {}
         calls: list[Future[str]] = [
-            pool.submit(call, service.client, number, case, begin + MAX_SECONDS)
+            pool.submit(call, service.client, number, case, begin + MAX_SECONDS, answers)
             for number, case in enumerate(cases)
         ]
         # The faults come from 10% to 50%, so that a leak has the rest of the run to show.
@@ -160,6 +205,8 @@ def soak(mode: str, cases: list[Case]) -> None:
             calls[int(share * REQUESTS) - 1].result()
             memory.append(megabytes(service))
         outcomes = Counter(one.result() for one in calls)
+        for key, path in monitors.items():
+            outcomes.update(check_monitor(service.client, key, path, answers))
         counts = [outcomes[name] for name in ("right", "rightly refused", "wrong", "lost")]
         retries = int(service.metric("edgecount_job_retries_total"))
         sizes = ", ".join(f"{size:.0f}" for size in memory)

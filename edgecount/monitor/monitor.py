@@ -129,7 +129,7 @@ class Monitor:
     ) -> BatchResult:
         options, reference, before = self.prepared.options, self.prepared.reference, self.history
         cells = reference.columns.read(table)
-        measures = reference.measure(cells.lines, work.part(0, 0.2))
+        measures = reference.measure(cells, work.part(0, 0.2))
         entry = before.entry(len(table), reference.sets.shares(measures))
         flaws = {name: flaw for name, flaw in cells.flaws.items() if name not in before.excused}
         findings = Findings(

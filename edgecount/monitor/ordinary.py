@@ -52,10 +52,16 @@ class StandIn:
         )
         if table.header is None and batch.header is None:
             x, y = Table(x.values), Table(y.values)
+        # A batch's own cells may look like numbers, where the reference shows that they are labels.
+        labels = [
+            own.name
+            for own, theirs in zip(x.columns, y.columns, strict=True)
+            if own.labels and (theirs.problem or theirs.type in ("number", "date"))
+        ]
         there = {name_key(own.name) for own in ours.values()}
         columns, categorical = (
             [name for name in names or () if name_key(name) in there] or None
-            for names in (options.columns, options.categorical)
+            for names in (options.columns, [*(options.categorical or ()), *labels])
         )
         return two_sample_test(
             x,

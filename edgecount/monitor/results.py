@@ -118,7 +118,11 @@ class BatchSummary:
     def of(
         cls, result: BatchResult, seconds: float, job: str | None = None, *, accepted: bool = False
     ) -> "BatchSummary":
-        cause = result.unusual[0].description if result.unusual else result.summary
+        cause = (
+            result.unusual[0].description
+            if result.unusual
+            else "the rows differ from the reference"
+        )
         return cls(
             result.number,
             result.name,

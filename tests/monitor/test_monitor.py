@@ -213,7 +213,7 @@ def stamped(days):
     stamps = {"at": at, "year": at.dt.year, "Month": at.dt.month, "dayOfWeek": at.dt.day_name()}
     stamps |= {"s": epoch + 0.5, "due": at + pd.to_timedelta(random.integers(0, 20, len(at)), "D")}
     born = pd.Timestamp("1960") + pd.to_timedelta(random.integers(0, 9000, len(at)), "D")
-    kept = {"hour": at.dt.hour, "born": born, "version": 3, "size": random.normal(size=len(at))}
+    kept = {"hour": at.dt.hour, "joined": born, "version": 3, "size": random.normal(size=len(at))}
     return pd.DataFrame(stamps | kept)
 
 
@@ -221,7 +221,7 @@ def test_columns_that_only_stamp_the_time_do_not_alarm():
     monitor = Monitor(
         stamped(pd.date_range("2023-12-01", periods=30)), time_column="at", period="1d"
     )
-    assert monitor.baseline.columns == ["hour", "born", "version", "size"]
+    assert monitor.baseline.columns == ["hour", "joined", "version", "size"]
     later = stamped(pd.date_range("2024-03-05", periods=1))
     assert not monitor.check(later).alarm
     assert monitor.check(later.assign(version=4)).columns == ["version"]
@@ -269,3 +269,20 @@ def test_an_odd_batch_is_learned_from_only_if_the_oddity_soon_passes(learned):
         assert all(one.alarm and not one.entered_history for one in results)
         assert not monitor.check(table(orders(2))).alarm
         assert [entry.number for entry in monitor.history.entries[-3:]] == learned_from
+
+
+def test_labels_that_are_mostly_new_do_not_make_rows_look_repeated():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        {"family": random.integers(3000, size=2600), "flag": random.random(2600) < 0.5}
+    )
+    monitor = Monitor(
+        rows[:2000].assign(k=np.arange(2000) // 100), batch_column="k", categorical=["family"]
+    )
+    assert sum(monitor.check(rows[k : k + 100]).alarm for k in range(2000, 2600, 100)) <= 1
+
+
+def test_labels_that_look_like_numbers_in_one_batch_are_no_error():
+    grades = ["1", "2", "pass", "fail", "absent"]
+    result = Monitor({"grade": grades * 40}).check({"grade": ["1", "2", "3"] * 20})
+    assert (result.alarm, result.columns) == (True, ["grade"])

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from edgecount.base.arrays import Floats, Longs
+from edgecount.base.arrays import Floats, Longs, Words
 from edgecount.base.errors import InvalidInput
 from edgecount.design.column_matching import stack_tables
 from edgecount.design.columns.roles import Role, assign_roles
@@ -13,6 +13,7 @@ from edgecount.design.columns.text import COORDINATES, text_features
 from edgecount.design.gather import Gathered, find_columns, two_groups
 from edgecount.design.options import SampleOptions
 from edgecount.design.summary import LeftOut, Reason
+from edgecount.kernels.hashing import row_hashes
 from edgecount.monitor.batches import Batches
 from edgecount.monitor.options import MonitorOptions
 from edgecount.monitor.reference.stamps import is_stamp
@@ -46,6 +47,8 @@ class Watched(Column):
 class Cells:
     lines: Floats
     """One per `Watched`. A missing cell is infinite, and all new labels have one more code."""
+    keys: Words
+    """A hash of each row, as the batch has it."""
     positions: dict[str, int]
     """Where the batch has each column that has no flaw."""
     flaws: dict[str, str]
@@ -95,8 +98,10 @@ class Columns:
         np.fmin(lines.clip(-LARGEST, LARGEST, out=lines), np.inf, out=lines)
         matched = set(positions.values())
         added = [column.name for j, column in enumerate(batch.columns) if j not in matched]
+        there = [positions[name] for name in self.names if name in positions]
         sound = {name: j for name, j in positions.items() if name not in flaws}
-        return Cells(lines, sound, flaws, added if matched else [])
+        keys = row_hashes(np.asarray(batch.values[:, there], np.float64))
+        return Cells(lines, keys, sound, flaws, added if matched else [])
 
     def _match(self, batch: Table) -> dict[str, int]:
         """By name, or by position if either side has no names."""

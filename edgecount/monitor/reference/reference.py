@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgecount.base.arrays import Floats, Longs
+from edgecount.base.arrays import Floats, Longs, Words
 from edgecount.kernels.hashing import row_hashes
 from edgecount.monitor.batches import Batches
 from edgecount.monitor.options import MonitorOptions
 from edgecount.monitor.reference.axes import Axes
-from edgecount.monitor.reference.columns import Columns, choose_columns
+from edgecount.monitor.reference.columns import Cells, Columns, choose_columns
 from edgecount.monitor.reference.neighbours import Neighbours
 from edgecount.monitor.reference.one_column import OneColumn
 from edgecount.monitor.reference.pairs import Pairs
@@ -53,15 +53,13 @@ class Measures:
         neighbours = Neighbours.fit(points, wide=sample.wide)
         return cls(OneColumn.fit(sample), Pairs.fit(sample), scaling, neighbours, axes)
 
-    def of(self, lines: Floats, own: Floats, span: slice, work: Work) -> _Measured:
+    def of(self, lines: Floats, keys: Words, own: Floats, span: slice, work: Work) -> _Measured:
         """A batch of the history has its `own` lines in the sample, at `span`."""
-        repeats = np.ones(lines.shape[1])
-        repeats[np.unique(row_hashes(lines.T), return_index=True)[1]] = 0
         points = self.scaling.points(lines[:, some_rows(lines.shape[1], _MOST_POINTS)])
         return _Measured(
             self.one_column.measures(lines, own),
             self.pairs.measures(lines, own),
-            [repeats],
+            [_repeats(keys)],
             self.neighbours.measures(points, span, work),
             self.axes.measures(points, self.neighbours.points[span]) if self.axes else [],
         )
@@ -74,7 +72,7 @@ class Measures:
             for parts in zip(*(fold[2:] for fold in folds), strict=True)
         )
         repeated = Rule(at_repeats, 1, 1, "repeat another row of the batch", only_more=True)
-        tied = bool(repeats.mean() > _MANY_REPEATS)
+        tied = bool(_repeats(row_hashes(sample.lines[:, :_MOST_POINTS].T)).mean() > _MANY_REPEATS)
         return Sets.of(
             [
                 *self.one_column.subjects(sample),
@@ -92,8 +90,10 @@ class Reference:
     measures: Measures
     sets: Sets
 
-    def measure(self, lines: Floats, work: Work) -> list[Floats]:
-        return [*chain(*self.measures.of(lines, lines[:, :0], slice(0), work))]
+    def measure(self, cells: Cells, work: Work) -> list[Floats]:
+        return [
+            *chain(*self.measures.of(cells.lines, cells.keys, cells.lines[:, :0], slice(0), work))
+        ]
 
 
 def prepare(batches: Batches, options: MonitorOptions, work: Work) -> tuple[Reference, Floats]:
@@ -102,14 +102,17 @@ def prepare(batches: Batches, options: MonitorOptions, work: Work) -> tuple[Refe
     columns = choose_columns(batches, drawn, options)
     row_numbers = np.concatenate(drawn)
     folds = drawn if len(drawn) > 1 else np.array_split(row_numbers, _FOLDS)
-    lines = columns.read(batches.table_of(row_numbers)).lines
-    sample = Sample(columns.watched, lines, np.cumsum([0, *map(len, folds)]))
+    cells = columns.read(batches.table_of(row_numbers))
+    sample = Sample(columns.watched, cells.lines, np.cumsum([0, *map(len, folds)]))
     measures = Measures.fit(sample)
 
     def measure(fold: int, rows: Longs | None = None) -> _Measured:
-        own = lines[:, sample.span(fold)]
-        whole = own if rows is None else columns.read(batches.table_of(rows)).lines
-        return measures.of(whole, own, sample.span(fold), Work())
+        span = sample.span(fold)
+        lines, keys = cells.lines[:, span], cells.keys[span]
+        if rows is not None:
+            whole = columns.read(batches.table_of(rows))
+            lines, keys = whole.lines, whole.keys
+        return measures.of(lines, keys, cells.lines[:, span], span, Work())
 
     sampled = work.part(0.1, 0.4).map(measure, range(len(folds)))
     sets = measures.sets(sample, sampled, row_numbers)
@@ -122,3 +125,10 @@ def prepare(batches: Batches, options: MonitorOptions, work: Work) -> tuple[Refe
 
     shares = np.array(work.part(0.4, 1).map(shares_of, range(len(folds))))
     return Reference(columns, measures, sets), shares if len(drawn) > 1 else shares.mean(0)[None]
+
+
+def _repeats(keys: Words) -> Floats:
+    """1 in each row that an earlier one equals."""
+    marks = np.ones(len(keys))
+    marks[np.unique(keys, return_index=True)[1]] = 0
+    return marks

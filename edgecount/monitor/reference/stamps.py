@@ -15,7 +15,7 @@ _CALENDAR = re.compile(
 _NOT_NOW = re.compile(r".*(birth|born|dob|expir|per (day|week|month|year)).*")
 _NEARLY_ALL = 0.9
 _RISING = 0.75
-_LITTLE_OVERLAP = 0.6
+_BINS, _LITTLE_OVERLAP = 8, 0.6
 _FEWEST_TO_RISE = 5
 
 
@@ -31,7 +31,7 @@ def is_stamp(column: Column, batches: list[Floats]) -> bool:
     lows, highs = (np.array([end(cells) for cells in present]) for end in (np.min, np.max))
     if np.mean(lows == highs) >= _NEARLY_ALL and max(map(len, present)) > 2:
         # One that changed just once, such as a model's version, is worth an alarm.
-        changes = np.count_nonzero(np.diff(lows))
+        changes = np.count_nonzero(np.diff(lows[lows == highs]))
         return bool(calendar or column.type == "date" or changes > 1)
     if (calendar or names_a_clock(column.name)) and _overlap(present) < _LITTLE_OVERLAP:
         return calendar or column.type == "date" or _rises(present)
@@ -47,7 +47,8 @@ def _is_running_clock(column: Column, batches: list[Floats]) -> bool:
     if column.labels or name_hint(column.name) != "time":
         return False
     cells = np.concatenate(batches)
-    return bool(cells.min() > 1e8 or np.mean(np.diff(cells) >= 0) >= _NEARLY_ALL)
+    steps = np.diff(cells)
+    return bool(cells.min() > 1e8 or np.sum(steps > 0) > _NEARLY_ALL * np.count_nonzero(steps))
 
 
 def _rises(batches: list[Floats], *, strictly: bool = False) -> bool:
@@ -64,10 +65,12 @@ def _rises(batches: list[Floats], *, strictly: bool = False) -> bool:
 
 def _overlap(batches: list[Floats]) -> float:
     """The mean share that a batch's distribution has in common with the pooled one."""
-    values, codes = np.unique(np.concatenate(batches), return_inverse=True)
+    every = np.concatenate(batches)
+    cuts = np.unique(np.quantile(every, np.arange(1, _BINS) / _BINS, method="lower"))
+    codes = cuts.searchsorted(every)
     pooled = np.bincount(codes) / len(codes)
     shares = (
-        np.bincount(own, minlength=len(values)) / len(own)
+        np.bincount(own, minlength=len(pooled)) / len(own)
         for own in np.split(codes, np.cumsum([len(cells) for cells in batches[:-1]]))
     )
     return float(np.mean([np.minimum(own, pooled).sum() for own in shares]))

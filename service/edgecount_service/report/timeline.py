@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from edgecount.monitor.results import Baseline, BatchResult, BatchSummary, runs_of_alarms
 from edgecount_service.report import sheets
@@ -12,7 +11,7 @@ from edgecount_service.report.sheets import Sheet
 Log = Sequence[BatchSummary]
 """Oldest first."""
 
-NO_COLUMN = "(rows as a whole)"
+NO_COLUMN = "(the batch as a whole)"
 _LANES = 20
 _HIGHEST_SCORE = 5.0
 _LONGEST_TICK = 12
@@ -40,7 +39,7 @@ def lead(log: Log) -> str:
     some = "the last " * (log[0].number > 1)
     text = f"{alarms:,} of {some}{len(log):,} batch{'es' * (len(log) != 1)} alarmed."
     if is_alarming(log):
-        return f"In {name_of(log[-1])}, {log[-1].cause}. {text}"
+        return f"{text} In the last one, {log[-1].cause}."
     if len(longest := max(runs, key=len, default=[])) > 1:
         text += (
             f" The longest run of alarms began with {_start(longest)} and lasted {len(longest):,}."
@@ -101,16 +100,11 @@ def _some(names: list[str], most: int = 30) -> str:
 
 
 def batch_axis(log: Log) -> Axis:
-    names = {one.number: one.name for one in log if one.name and len(one.name) <= _LONGEST_TICK}
-    named = len(names) == len(log)
-    axis = Axis.linear(
-        "" if named else "batch",
-        log[0].number - 0.5,
-        log[-1].number + 0.5,
-        (lambda number: names.get(round(number), "")) if named else None,
-        least_step=1,
-    )
-    return replace(axis, ticks=[tick for tick in axis.ticks if tick[1]])
+    low, high = log[0].number - 0.5, log[-1].number + 0.5
+    marked = {one.number: one.name or "" for one in (log[0], log[len(log) // 2], log[-1])}
+    if all(0 < len(name) <= _LONGEST_TICK for name in marked.values()):
+        return Axis("", low, high, list(marked.items()))
+    return Axis.linear("batch", low, high, least_step=1)
 
 
 def height(batch: BatchSummary) -> float | None:
@@ -127,7 +121,9 @@ def heights(log: Log) -> list[float | None]:
 def score_axis(log: Log) -> Axis | None:
     if not (drawn := [found for found in heights(log) if found is not None]):
         return None
-    title = "how unusual" + f" (cut off at {_HIGHEST_SCORE:g})" * (_HIGHEST_SCORE in drawn)
+    title = "how unusual; above 1 is an alarm" + f", and the scale ends at {_HIGHEST_SCORE:g}" * (
+        _HIGHEST_SCORE in drawn
+    )
     return Axis.linear(title, 0, max(*drawn, 1.5))
 
 
