@@ -60,9 +60,9 @@ def test_every_example_in_the_openapi_document_gives_a_result(embedded):
         schema = document["components"]["schemas"][content["schema"]["$ref"].rpartition("/")[2]]
         assert all(example in bodies for example in schema["examples"])
         query = {
-            parameter["name"]: next(iter(parameter["examples"].values()))["value"]
+            parameter["name"]: parameter["example"]
             for parameter in operation["parameters"]
-            if "examples" in parameter
+            if "example" in parameter
         }
         jobs += [embedded.client.post(path, json=body, params=query).json() for body in bodies]
     assert [job["status"] for job in jobs] == ["succeeded"] * 6

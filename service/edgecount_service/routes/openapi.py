@@ -39,6 +39,9 @@ def complete_document(document: dict[str, Any]) -> dict[str, Any]:
         for operation in operations.values():
             if path.startswith("/v1/"):
                 operation["security"] = [{}, {"key": []}]
+            for parameter in operation.get("parameters", ()):
+                if parameter["name"] == "wait":  # /docs sends it, so an example gives its result.
+                    parameter["example"] = 60
     return document
 
 

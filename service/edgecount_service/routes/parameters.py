@@ -12,13 +12,7 @@ MAX_WAIT_SECONDS = 3600
 Id = Annotated[str, Path(description="The id from the reply that made it.")]
 Wait = Annotated[
     float,
-    Query(
-        ge=0,
-        le=MAX_WAIT_SECONDS,
-        description="Seconds to wait for the job to end.",
-        # /docs fills this in, so that its examples answer with a result.
-        openapi_examples={"minute": {"summary": "Up to a minute", "value": 60}},
-    ),
+    Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for the job to end."),
 ]
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most to return.")]
 Cursor = Annotated[
