@@ -44,7 +44,8 @@ def words(text):
 
 
 @pytest.mark.parametrize(
-    ("name", "status"), [("comparing", 0), ("gating", 1), ("studies", 0), ("planning", 0)]
+    ("name", "status"),
+    [("comparing", 0), ("gating", 1), ("monitoring", 0), ("studies", 0), ("planning", 0)],
 )
 def test_a_job_page_starts_with_a_command_and_what_it_prints(name, status, tmp_path, monkeypatch):
     page = (ROOT / f"docs/{name}.md").read_text("utf-8")

@@ -21,7 +21,7 @@ def words(text):
     return " ".join(re.sub(r"\(p = 0\.0?[1-9]\d*\)", "", text).split())
 
 
-@pytest.mark.parametrize("name", ["penguins", "embeddings", "synthetic"])
+@pytest.mark.parametrize("name", ["penguins", "embeddings", "police_stops", "synthetic"])
 def test_an_example_prints_what_the_manual_shows(name, capsys):
     runpy.run_path(ROOT / "examples" / f"{name}.py")
     printed = words(capsys.readouterr().out)

@@ -172,11 +172,15 @@ def _tails(sample: Sample, lines: Lines) -> Iterator[tuple[int, Rule]]:
             above = np.nextafter(high + _slack(sample, line, high), np.inf)
             yield (
                 line,
-                Rule(line, -LARGEST, below, f"{name} is below {_shown(lines, line, low)}", True),
+                Rule(
+                    line, -LARGEST, below, f"{name} is below {_shown(lines, line, low)}", True, True
+                ),
             )
             yield (
                 line,
-                Rule(line, above, LARGEST, f"{name} is above {_shown(lines, line, high)}", True),
+                Rule(
+                    line, above, LARGEST, f"{name} is above {_shown(lines, line, high)}", True, True
+                ),
             )
 
 
