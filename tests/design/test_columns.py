@@ -240,3 +240,12 @@ def test_the_result_says_how_a_file_was_read(tmp_path):
     path = tmp_path / "visits.csv"
     path.write_bytes("arm;durée\nà jeun;1,5\nà jeun;2,5\nnourri;3,5\nnourri;4,5\n".encode("utf-16"))
     assert "16" in " ".join(two_sample_test(data=read_table(path), group_column="arm").data.notes)
+
+
+def test_keys_of_which_only_some_have_letters_are_ids():
+    def licences(first):
+        keys = [f"{'S' * (k % 25 == 0)}{first + 7 * k}" for k in range(100)]
+        return {"license_number": keys, "age": [k % 13 for k in range(100)]}
+
+    left_out = two_sample_test(licences(1000), licences(5000)).data.left_out
+    assert [(one.column, one.reason) for one in left_out] == [("license_number", "id")]

@@ -16,7 +16,7 @@ from edgecount.design.columns.profile import Profile
 from edgecount.design.gather import Gathered
 from edgecount.design.options import SampleOptions
 from edgecount.design.summary import Reason
-from edgecount.tables.names import is_unnamed, names_a_unit
+from edgecount.tables.names import ends_in_id, is_unnamed, names_a_unit
 from edgecount.tables.table import quoted
 
 Role = Literal["measurement", "category", "text", "category_and_text", "maybe_id"]
@@ -105,7 +105,8 @@ def _role(profile: Profile) -> Role | Literal["id", "time_index"]:
     if profile.hint in ("subject", "id", "counter"):
         return _role_of_named_id(profile)
     if profile.column.problem:
-        return "measurement"  # and so refused
+        is_key = ends_in_id(profile.name) and profile.unique  # such as 8002756 beside S121864
+        return "id" if is_key else "measurement"  # and so refused
     if profile.text:
         many = len(profile.cells) >= 2 * _FEWEST_TO_TELL or not profile.shared
         return "id" if many and profile.unique and all(_keys(profile)) else _text_role(profile)
