@@ -21,6 +21,9 @@ Identity = Callable[[], Sequence[object]]
 
 
 class Team(Protocol):
+    def expect(self, seconds: float) -> None:
+        """Loops of about this long on one core lie ahead, so others may start to load the data."""
+
     def map(
         self,
         work: Work,
@@ -57,6 +60,11 @@ def shared_map(
         return work.map(function, items)
     with member_of(None):
         return team.map(work, function, items, identity)
+
+
+def expect_loops(seconds: Callable[[], float]) -> None:
+    if team := _team.get():
+        team.expect(seconds())
 
 
 def go_on_alone() -> None:

@@ -49,8 +49,8 @@ def test_a_team_makes_way_for_another_job_and_stops_when_cancelled(cluster):
     both_at_work(cluster, job_id)
     before = client.get(f"/v1/jobs/{job_id}").json()["progress"]
     job_when(client, job_id, lambda job: job["progress"] > before)
-    power = {"model": {"family": "normal_location", "dimension": 2, "theta1": [0], "theta2": [1]}}
-    result_of(client, power | {"n1": 20, "n2": 20, "replications": 5}, "/v1/simulations")
+    model = {"family": "normal_location", "dimension": 2, "theta1": [0], "theta2": [1]}
+    result_of(client, {"model": model, "n1": 20, "n2": 20, "precision": 0.25}, "/v1/power")
     assert client.post(f"/v1/jobs/{job_id}/cancel").json()["status"] == "cancelled"
     assert client.get(f"/v1/jobs/{job_id}").json()["retries"] == 0
 
@@ -89,7 +89,7 @@ def test_while_the_object_store_is_down_it_is_not_ready_and_accepted_jobs_wait(c
 def test_killing_the_first_worker_repeats_only_its_piece(cluster):
     client, rows = cluster.client, np.random.default_rng(83).normal(size=(2, 10_000, 2))
     x, y = (upload(client, npy(one))["id"] for one in rows)
-    options = {"statistic": "max", "permutations": 200_000}
+    options = {"statistic": "max", "permutations": 100_000}
     job_id = start(client, "/v1/tests", {"x_dataset": x, "y_dataset": y, **options})
     both_at_work(cluster, job_id)
     started = [logged(one, "piece started", job_id) for one in cluster.workers]

@@ -120,6 +120,18 @@ def test_a_seat_that_is_given_up_goes_behind_the_job_that_waited(backend, pair):
     assert backend.leases.claim_next("quick", "ann", "b").id == later
 
 
+@pytest.mark.parametrize(("engine", "seats"), [("exact", 3), ("auto", 0)])
+def test_an_exact_search_invites_others_before_it_begins(backend, engine, seats):
+    def look_and_stop(_):
+        seen.append(backend.repository.read(job.id).seats)
+        raise Cancelled
+
+    job, seen = backend.leases.claim(post(backend, samples(1, graph={"engine": engine}))), []
+    with member_of(TeamMember(backend, job, lambda: False)):
+        PieceRunner(backend, job, Work(1, look_and_stop)).run()
+    assert seen == [seats]
+
+
 def together(backend, job_id, *runs):
     """Each runs as a member, as soon as it has a seat. None goes on before all have a piece."""
     all_there = Barrier(len(runs), timeout=60)

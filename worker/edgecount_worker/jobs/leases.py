@@ -80,6 +80,9 @@ class Leases:
 
         return self.repository.change(claim.job_id, keep) is not None
 
+    def invite(self, claim: Claim, wanted: int, workers: int) -> bool:
+        return self._holding(claim, lambda job, _: job.invite(wanted, workers))
+
     def take_piece(
         self, claim: Claim, name: str, cut: Loop, done: int | None, workers: int
     ) -> Job | None:

@@ -150,10 +150,12 @@ class Job(msgspec.Struct, kw_only=True):
         """Go on to the next piece of a loop, and ask for the workers that could take the rest."""
         loop = self.loops.setdefault(name, Loop(cut.items, cut.size))
         loop.move_on(attempt, done, self.leases)
+        self.invite(len(self.leases) + len(loop.free(self.leases)), workers)
+
+    def invite(self, wanted: int, workers: int) -> None:
         if not self.waiting:
             self.offered_at = self.in_line_since = None
         self.recruits &= self.retries < MAX_ATTEMPTS * max(workers, 1)
-        wanted = len(self.leases) + len(loop.free(self.leases))
         self.seats = min(wanted, workers) if self.recruits else 0
 
     def keep_alone(self, attempt: int) -> None:

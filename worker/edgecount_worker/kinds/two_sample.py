@@ -1,12 +1,15 @@
 """A test of whether samples come from the same distribution."""
 
 from dataclasses import replace
+from functools import partial
 
 from edgecount.base.errors import InvalidInput
 from edgecount.design.gather import gather_pair
 from edgecount.results import Cached, TestResult
+from edgecount.statistics.options import TestOptions
 from edgecount.tables.convert import as_distances
 from edgecount.tables.table import MIN_ROWS
+from edgecount.team import expect_loops
 from edgecount_schemas.jobs import TestJob
 from edgecount_schemas.requests import TestRequest
 from edgecount_worker.kinds.base import JobArguments, JobKind, Route, SubmittedSamples
@@ -16,6 +19,7 @@ from edgecount_worker.kinds.old_results import upgrade_test_result
 def _run(job: JobArguments) -> TestResult:
     from edgecount.two_sample import two_sample_test
 
+    expect_loops(partial(_exact_search_seconds, job))
     return two_sample_test(
         **job.samples,
         **job.options,
@@ -23,6 +27,20 @@ def _run(job: JobArguments) -> TestResult:
         threads=job.work.threads,
         progress=job.work.progress,
     )
+
+
+def _exact_search_seconds(job: JobArguments) -> float:
+    options = TestOptions.parse(
+        {n: v for n, v in job.options.items() if n in TestOptions.model_fields}
+    )
+    if (
+        options.graph.engine != "exact"
+        or not options.graph_kind.scales
+        or "distances" in job.samples
+    ):
+        return 0.0
+    shapes = {name: table.values.shape for name, table in job.samples.items()}
+    return options.graph_seconds(*_pooled_shape(SubmittedSamples({}, shapes)))
 
 
 def _check_limits(request: TestRequest, samples: SubmittedSamples, memory_bytes: int) -> None:

@@ -27,7 +27,7 @@ from edgecount_worker.stores.ids import content_hash
 
 log = logging.getLogger(__name__)
 
-LEAST_PIECES, MOST_PIECES = 4, 4096
+LEAST_PIECES, EXPECTED_PIECES, MOST_PIECES = 4, 20, 4096
 MOST_BYTES_PER_SECOND = 30e6
 """Outcomes that are computed faster than this are not worth carrying."""
 STAY_FACTOR = 4
@@ -47,7 +47,15 @@ class TeamMember(Team):
         self._stay_until = math.inf
         self._entries: set[str] = set()
         """Those that are this member's to drop: its own, and all if it finishes the job."""
+        self._invited = False
         self._loops: dict[str, Loop] = {}
+
+    def expect(self, seconds: float) -> None:
+        """An estimate can be far out, so each worker must have many pieces to look forward to."""
+        wanted = int(seconds / (EXPECTED_PIECES * self._backend.settings.piece_seconds))
+        if wanted > 1:
+            self._invited = True
+            patiently(self._backend.leases.invite, self._claim, wanted, self._workers())
 
     def map(
         self,
@@ -82,7 +90,7 @@ class TeamMember(Team):
         return [known[number] for number in range(count)]
 
     def disband(self) -> None:
-        if self._loops and not patiently(self._backend.leases.keep_alone, self._claim):
+        if self._invited and not patiently(self._backend.leases.keep_alone, self._claim):
             raise Cancelled
         for name, loop in self._loops.items():
             self._entries |= {self._entry(name, loop.span(n)) for n in range(loop.pieces)}
@@ -111,6 +119,7 @@ class TeamMember(Team):
         self, name: str, cut: Loop, compute: Callable[[range, float], list[Arrays]], work: Work
     ) -> Loop:
         """Do pieces, or wait for the others, until all are done."""
+        self._invited = True
         self._settle_in()
         job = self._move_on(name, cut, None)
         while (loop := job.loops.get(name, cut)).finished < loop.pieces:
@@ -129,9 +138,11 @@ class TeamMember(Team):
         return loop
 
     def _move_on(self, name: str, cut: Loop, done: int | None) -> Job:
-        workers = patiently(self._backend.store.total, WORKERS)
         take = self._backend.leases.take_piece
-        return self._still_in(patiently(take, self._claim, name, cut, done, workers))
+        return self._still_in(patiently(take, self._claim, name, cut, done, self._workers()))
+
+    def _workers(self) -> int:
+        return patiently(self._backend.store.total, WORKERS)
 
     def _still_in(self, job: Job | None) -> Job:
         if job is None or self._claim.attempt not in job.leases:
