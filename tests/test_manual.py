@@ -38,6 +38,11 @@ def test_every_link_leads_to_a_file_and_a_heading():
     assert broken == []
 
 
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    assert set(index.parent.rglob("*.md")) - {target for target, _ in links(index)} == {index}
+
+
 def words(text):
     """Without the numbers, which rest on random draws."""
     return " ".join(re.sub(r"\d[\d.e-]*", "0", text).split())

@@ -19,7 +19,7 @@ ANN = {"Authorization": "Bearer key-of-ann"}
 MARKUP = "<img src=x onerror=document.title=1>"
 OFFLINE = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
-    *("--disable-component-update", "--disable-sync"),
+    *("--disable-component-update", "--disable-sync", "--single-process"),
 ]
 FLAWS = """() => {
   const width = document.documentElement.clientWidth, flaws = [];
@@ -47,17 +47,20 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
-def browser(require):
+def window(require):
+    """One for all tests, since opening it costs more than most of them."""
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=require("chromium"), args=OFFLINE)
+        yield driver.chromium.launch(executable_path=require("chromium"), args=OFFLINE).new_page()
 
 
 @pytest.fixture
-def page(browser):
-    page, errors = browser.new_page(), []
-    page.on("pageerror", lambda error: errors.append(error))
-    yield page
-    page.close()
+def page(window):
+    errors = []
+    window.on("pageerror", lambda error: errors.append(error))
+    window.set_viewport_size({"width": DESKTOP, "height": 800})
+    yield window
+    window.unroute_all()
+    window.goto("about:blank")
     assert not errors
 
 
