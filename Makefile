@@ -13,9 +13,10 @@ install: .venv/installed
 serve: install
 	$(BIN)/edgecount serve $(ARGS)
 
-# `install` compiles the kernels, so that the test processes do not each do it.
+# `install` compiles the kernels, so that the test processes do not each do it. The timeout
+# keeps idle BLAS threads from spinning on the other process's core.
 test: .venv/installed-test install
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	OPENBLAS_THREAD_TIMEOUT=4 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 # The kernels compile again, with bounds checks and for a processor without vector extensions.
 test-checked: .venv/installed-test

@@ -15,6 +15,7 @@ STANDARD = (
     "graphs_scale",
     "graphs_approximate",
     "permutations",
+    "whole_tests",
     "reading",
     "explaining",
     "http",

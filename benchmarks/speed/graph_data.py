@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from edgecount.base.arrays import Floats
+from edgecount.base.arrays import Floats, Singles
 
 
 def _clustered(rng: Generator, rows: int, width: int, gap: float = 4.0) -> Floats:
@@ -23,6 +23,17 @@ def _topics(rng: Generator, rows: int, width: int) -> Floats:
     for members in (np.flatnonzero(topic == t) for t in range(100)):
         spread = rng.normal(size=(len(members), 16)) @ rng.normal(size=(16, width)) / 4
         points[members] += spread + 0.5 * rng.normal(size=width)
+    return points
+
+
+def embeddings(rows: int, width: int) -> Singles:
+    """Topics as float32 unit vectors, made in place so that they set no peak of memory."""
+    rng, points = np.random.default_rng(0), np.empty((rows, width), np.float32)
+    for members in np.array_split(rng.permutation(rows), 100):
+        own = 0.2 * rng.standard_normal((len(members), width), np.float32)
+        own += rng.normal(size=(len(members), 16)) @ rng.normal(size=(16, width)) / 4
+        own += 0.5 * rng.normal(size=width)
+        points[members] = own / np.linalg.norm(own, axis=1, keepdims=True)
     return points
 
 

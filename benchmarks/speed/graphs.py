@@ -28,7 +28,6 @@ class Case(NamedTuple):
     width: int
     k: int = 1
     metric: str = "euclidean"
-    target: str = ""
 
     def __str__(self) -> str:
         graph = f"{self.k}-NN" if self.graph == "knn" else "MST"
@@ -40,8 +39,8 @@ SIZES = [(1_000_000, 2), (500_000, 4), (100_000, 10), (50_000, 50), (20_000, 384
 OTHER_SIZES = [(200_000, 3), (30_000, 12), (10_000, 100)]
 OTHER_SHAPES = ["clustered", "far-clusters", "cauchy", "surface", "copies", "lattice", "sorted"]
 CASES = [
-    *(Case("knn", "gaussian", *s, 10, target=f"{t}x") for s, t in zip(SIZES, "22422", strict=True)),
-    *(Case("mst", "gaussian", *s, target=f"{t}x") for s, t in zip(SIZES, "22355", strict=True)),
+    *(Case("knn", "gaussian", *size, 10) for size in SIZES),
+    *(Case("mst", "gaussian", *size) for size in SIZES),
     *(Case("knn", shape, *size, 30) for shape in OTHER_SHAPES for size in OTHER_SIZES),
     *(Case("mst", shape, *size) for shape in OTHER_SHAPES for size in OTHER_SIZES),
     *(Case("knn", "lognormal", *size, k) for k in (1, 100) for size in OTHER_SIZES),
@@ -81,16 +80,16 @@ def _peers(points: Floats, case: Case) -> dict[str, Callable[[], object]]:
 def _compare(case: Case) -> None:
     points = make(case.shape, case.rows, case.width)
     build = knn_graph if case.graph == "knn" else mst_graph
-    clock = partial(best_time, repeats=9, budget=3.0 if case.target else 0.2)
+    clock = partial(best_time, repeats=9, budget=3.0 if case.shape == "gaussian" else 0.2)
     ours = clock(partial(build, points, case.k, metric=case.metric, threads=THREADS))
     peers = sorted((clock(run), name) for name, run in _peers(points, case).items())
     times = ", ".join(f"{name} {duration(seconds)}" for seconds, name in peers)
-    print_row(case, duration(ours), times, f"{peers[0][0] / ours:.1f}x", case.target)
+    print_row(case, duration(ours), times, f"{peers[0][0] / ours:.1f}x")
 
 
 def main() -> None:
     warm_up()
-    print_header("work", "edgecount", "peers", "ratio to the fastest", "target")
+    print_header("work", "edgecount", "peers", "ratio to the fastest")
     with threadpool_limits(THREADS):
         for case in CASES:
             if all(word in str(case) for word in sys.argv[1:]):

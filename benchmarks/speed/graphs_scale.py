@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 import psutil
 
 from benchmarks.harness import THREADS, duration, print_header, print_row
-from benchmarks.speed.graph_data import make
+from benchmarks.speed.graph_data import embeddings, make
 from edgecount import two_sample_test
 from edgecount.graphs.algorithms.neighbours import find_neighbours
 from edgecount.graphs.algorithms.spanning_trees import spanning_trees
@@ -22,7 +22,7 @@ CASES = [
     (0, 20_000, 384),
 ]
 """Neighbours (0 for the MST), rows and columns."""
-WHOLE_TESTS = [(1_000_000, 4), (100_000, 3), (1_000_000, 3), (10_000_000, 3), (20_000, 384)]
+WHOLE_TESTS = [(1_000_000, 3), (10_000_000, 3), (1_000_000, 384)]
 
 
 def _peak_bytes() -> int:
@@ -30,13 +30,14 @@ def _peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
-def _measure_test(rows: int, width: int) -> tuple[float, int, int]:
-    """Seconds of a default test, and the bytes of the idle process and of its peak."""
+def _measure_test(rows: int, width: int) -> tuple[float, int, int, int]:
+    """Seconds of a default test, and the bytes of the data, the idle process and its peak."""
     warm_up()
-    idle, points = psutil.Process().memory_info().rss, make("gaussian", rows, width)
+    idle = psutil.Process().memory_info().rss
+    points = embeddings(rows, width) if width > 100 else make("gaussian", rows, width)
     begin = time.perf_counter()
     two_sample_test(points[: rows // 2], points[rows // 2 :], threads=THREADS)
-    return time.perf_counter() - begin, idle, _peak_bytes()
+    return time.perf_counter() - begin, points.nbytes, idle, _peak_bytes()
 
 
 def _in_fresh_process(measure, *arguments):
@@ -67,7 +68,7 @@ def main() -> None:
         name = f"{f'{k}-NN' if k else 'MST'}, {rows:,} x {width}"
         sizes = (f"{size / 1e6:,.0f} MB" for size in (data, graph, peak))
         print_row(name, duration(seconds), *sizes, f"{peak / (data + graph):.1f}")
-    print_header("a default test", "time", "idle process", "peak of the whole process")
+    print_header("a default test", "time", "data", "idle process", "peak of the whole process")
     for rows, width in WHOLE_TESTS:
         seconds, *sizes = _in_fresh_process(_measure_test, rows, width)
         print_row(f"{rows:,} x {width}", duration(seconds), *(f"{n / 1e6:,.0f} MB" for n in sizes))

@@ -17,7 +17,7 @@ from edgecount.statistics.options import TestOptions
 from edgecount.warm_up import warm_up
 from edgecount.work import Work
 
-HEADER = "work", "peer", "edgecount", "ratio", "target"
+HEADER = "work", "peer", "edgecount", "ratio"
 
 
 def relabellings(rows=100_000, k=5, count=10_000):
@@ -36,7 +36,7 @@ def relabellings(rows=100_000, k=5, count=10_000):
     ours = best_time(lambda: calibrate(EdgeTest(graph, KNN, MAX, work), groups, options, work))
     peer = best_time(numpy_loop, 1)
     name = f"{count:,} relabellings, N = {rows:,}, K = {k}"
-    print_row(name, f"numpy loop {duration(peer)}", duration(ours), f"{peer / ours:.0f}x", "100x")
+    print_row(name, f"numpy loop {duration(peer)}", duration(ours), f"{peer / ours:.0f}x")
 
 
 def whole_test():
@@ -53,11 +53,11 @@ def whole_test():
     ours = best_time(lambda: two_sample_test(points[:250], points[250:], **options), 20)
     peer = best_time(lambda: hyppo(slice(None), 1000), 1)
     name = "a whole MST test, 1,000 permutations, N = 500"
-    print_row(name, f"hyppo {duration(peer)}", duration(ours), f"{peer / ours:,.0f}x", "1,000x")
+    print_row(name, f"hyppo {duration(peer)}", duration(ours), f"{peer / ours:,.0f}x")
 
 
 def adaptive():
-    print_header("rows x columns", "`max`, permuted", "`adaptive`", "ratio (target 2)")
+    print_header("rows x columns", "`max`, permuted", "`adaptive`", "ratio")
     sizes = [
         (300, 10),
         (300, 768),

@@ -14,7 +14,7 @@ def null_distribution(decision: Decision) -> NullDistribution:
     procedure, labellings = decision.procedure, decision.labellings
     evidence = procedure.evidence(labellings)
     if labellings.chances is None:
-        grid = np.sinh(np.linspace(-3, 10, 1301))
+        grid = np.sinh(np.linspace(-3, 10, 326))
         chances = -np.diff(procedure.tail(grid, labellings).ravel(), append=0)
         inside = grid[(np.cumsum(chances) > _UNSEEN) & (np.cumsum(chances) < 1 - _UNSEEN)]
         low, high = inside[[0, -1]] if len(inside) > 1 else (0, 1)

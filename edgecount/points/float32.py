@@ -79,7 +79,7 @@ def _suspects(points: Floats, group_of_row: Indices, groups: int) -> Flags:
     while slots < 4 * min(size, _TRACKED):
         slots *= 2
     suspect = np.zeros(width, np.bool_)
-    seen = np.empty(slots)
+    seen, differ = np.empty(slots), _precisions_differ(points, group_of_row, groups)
     for j in range(width):
         seen[:] = np.nan
         cells = 0
@@ -92,9 +92,7 @@ def _suspects(points: Floats, group_of_row: Indices, groups: int) -> Flags:
             if np.isnan(seen[slot]):
                 seen[slot] = value
                 cells += 1
-                if cells == _DISCRETE + 1 and not _precisions_differ(
-                    points, j, group_of_row, groups
-                ):
+                if cells == _DISCRETE + 1 and not differ[j]:
                     suspect[j] = False
                     break
                 if cells > _TRACKED:
@@ -106,13 +104,19 @@ def _suspects(points: Floats, group_of_row: Indices, groups: int) -> Flags:
 
 
 @kernel
-def _precisions_differ(points: Floats, j: int, group_of_row: Indices, groups: int) -> bool:
-    wide = np.zeros(groups, np.bool_)
-    count = 0
+def _precisions_differ(points: Floats, group_of_row: Indices, groups: int) -> Flags:
+    """Per column, whether just some of the samples hold nothing but float32 values."""
+    width = points.shape[1]
+    wide, left = np.zeros((groups, width), np.bool_), np.full(groups, width)
     for i in range(len(points)):
-        if not wide[group_of_row[i]] and np.float32(points[i, j]) != points[i, j]:
-            wide[group_of_row[i]] = True
-            count += 1
-            if count == groups:
-                return False
-    return count > 0
+        own, narrow = wide[group_of_row[i]], 0
+        if left[group_of_row[i]]:
+            for j in range(width):
+                own[j] |= np.float32(points[i, j]) != points[i, j]
+                narrow += not own[j]
+            left[group_of_row[i]] = narrow
+    differ = np.zeros(width, np.bool_)
+    for group in range(1, groups):
+        for j in range(width):
+            differ[j] |= wide[group, j] != wide[0, j]
+    return differ

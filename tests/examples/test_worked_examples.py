@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from edgecount import two_sample_test
+from edgecount.tables.convert import as_table
 from tests.support.level import holds_its_level
 
 ROOT = Path(__file__).parents[2]
@@ -31,13 +32,13 @@ def test_an_example_prints_what_the_manual_shows(name, capsys):
 
 @pytest.mark.parametrize("name", ["penguins.csv", "penguins-raw.csv"])
 def test_random_halves_of_the_penguins_do_not_differ(name):
-    table = pd.read_csv(PENGUINS / name)
+    table = as_table(pd.read_csv(PENGUINS / name).assign(half=False), "data")
     options = {"group_column": "half", "explain": False, "permutations": 99, "threads": 1}
 
     def false_alarm(run):
-        halves = table.assign(half=np.random.default_rng(run).random(len(table)) < 0.5)
+        table.values[:, -1] = np.random.default_rng(run).random(len(table)) < 0.5
         # The rows are the same each time, so one seed would reuse the same relabellings.
-        return two_sample_test(data=halves, seed=run, **options).verdict == "different"
+        return two_sample_test(data=table, seed=run, **options).verdict == "different"
 
     assert holds_its_level(false_alarm)
 

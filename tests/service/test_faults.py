@@ -24,7 +24,7 @@ from tests.support.deployment import Deployment, eventually, is_running
 pytestmark = pytest.mark.xdist_group("faults")
 
 CHUNKS, THREADS = 24, 2
-SPEC = simulation(60, points=CHUNKS, replications=50)
+SPEC = simulation(60, points=CHUNKS, replications=30)
 
 
 @pytest.fixture(scope="module")

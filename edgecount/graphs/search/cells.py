@@ -23,7 +23,7 @@ _MOST_PARTS = 64
 _TRAINING_ROWS_PER_PART = 48
 _TRAINING_ROUNDS = 4
 _LOPSIDED = 0.8
-_ROUTING_EFFORT = 12
+_ROUTING_EFFORT = 6
 _FARTHEST = 1e12
 
 
@@ -82,7 +82,7 @@ def _routed(points: Floats, rows: Indices, work: Work) -> list[Indices]:
     frame = _Frame.around(points[rows[:255]])
     centres = _k_means(points, rows, frame, count, work.part(0, 0.4))
     router = hnswlib.Index("l2", points.shape[1])
-    router.init_index(len(centres), M=48, ef_construction=128, random_seed=0)
+    router.init_index(len(centres), M=16, ef_construction=128, random_seed=0)
     router.add_items(centres, num_threads=1)
     router.set_ef(_ROUTING_EFFORT)
 
