@@ -46,7 +46,8 @@ class Watched(Column):
 @dataclass(frozen=True)
 class Cells:
     lines: Floats
-    """One per `Watched`. A missing cell is infinite, and all new labels have one more code."""
+    """One per `Watched`. A missing cell is infinite. New labels share one more code, and differ
+    in its fraction."""
     keys: Words
     """A hash of each row, as the batch has it."""
     positions: dict[str, int]
@@ -212,7 +213,8 @@ def _codes(ours: Watched, batch: Table, position: int) -> Floats:
     if ours.type == "boolean" and column.type != "category":
         return np.where(np.isin(cells, (0, 1)) | np.isnan(cells), cells, 2)
     code = dict(zip(ours.labels, range(len(ours.labels)), strict=True))
-    codes = [code.get(label, len(code)) for label in as_codes(column, cells)]
+    labels = as_codes(column, cells)
+    codes = [code.get(label, len(code) + k / len(labels)) for k, label in enumerate(labels)]
     return _looked_up(np.array(codes, np.float64), cells)
 
 

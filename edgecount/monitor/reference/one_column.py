@@ -3,7 +3,7 @@
 Three more catch what the history never had: new labels, new extremes and a new common value.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,7 +53,8 @@ class OneColumn:
         for line, counts in self.label_counts.items():
             others = counts - _label_counts(own[line], len(counts) - 1)
             shares = np.append(others / max(others.sum(), 1), np.inf)
-            derived.append(shares[np.minimum(lines[line], len(counts)).astype(np.int64)])
+            rarity = shares[np.minimum(lines[line], len(counts)).astype(np.int64)]
+            derived += [rarity, _new_mode(np.where(rarity <= _RARE_LABEL, lines[line], np.inf), ())]
         for line, common in self.common.items():
             derived += [round_levels(lines[line][None])[0], _new_mode(lines[line], common)]
         return [*lines, *derived]
@@ -83,7 +84,9 @@ class OneColumn:
                     line,
                     Rule(place, 0, share, f"{lines.name(line)} has a {kind} label", True, True),
                 )
-            place += 1
+            clause = f"{lines.name(line)} repeats one new or rare label"
+            yield line, Rule(place + 1, 1, 1, clause, True, True)
+            place += 2
         for line in self.common:
             yield from ((line, rule) for rule in _roundness(lines, line, place))
             yield line, Rule(place + 1, 1, 1, f"{lines.name(line)} repeats one value", True, True)
@@ -123,7 +126,7 @@ def _steady_values(sample: Sample, line: int) -> Floats:
     return np.sort(values[chosen[: _MOST_LABELS if labelled else _MOST_NUMBERS]])
 
 
-def _new_mode(cells: Floats, common: Floats) -> Floats:
+def _new_mode(cells: Floats, common: Iterable[float]) -> Floats:
     """1 in the rows that hold the commonest of the other values, such as a new default."""
     values, counts = np.unique(cells, return_counts=True)
     known = np.isinf(values)
