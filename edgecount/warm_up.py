@@ -3,6 +3,7 @@
 import numpy as np
 
 from edgecount.graphs import warm_up as graphs
+from edgecount.monitor.monitor import Monitor
 from edgecount.points.scaling import scale_columns
 from edgecount.power.api import predict_power
 from edgecount.tables.table import Column, Table
@@ -28,6 +29,7 @@ def warm_up() -> None:
     two_sample_test(data=table, group_column="g", strata_column="s", threads=1)
     two_sample_test(points[:40], points[40:], block_size=4, threads=1)
     _warm_the_scan()
+    Monitor(table, batch_column="s", threads=1).check(table, threads=1)
 
 
 def _warm_the_scan() -> None:

@@ -286,3 +286,14 @@ def test_labels_that_look_like_numbers_in_one_batch_are_no_error():
     grades = ["1", "2", "pass", "fail", "absent"]
     result = Monitor({"grade": grades * 40}).check({"grade": ["1", "2", "3"] * 20})
     assert (result.alarm, result.columns) == (True, ["grade"])
+
+
+def test_one_new_label_stands_out_among_many_rare_ones():
+    random = np.random.default_rng(0)
+
+    def breeds(rows):
+        return [f"breed {k}" for k in random.zipf(1.4, rows)]
+
+    monitor = Monitor({"breed": breeds(6000), "week": np.arange(6000) // 300}, batch_column="week")
+    summary = monitor.check({"breed": breeds(276) + ["unknown"] * 24}).summary
+    assert "repeats one new or rare label (such as 'unknown') in 8% of rows" in summary
