@@ -28,6 +28,21 @@ for path in sys.argv[1:]:
     x, y = pandas.read_pickle(path)
     print(min(timeit.repeat(lambda: Report([DataDriftPreset()]).run(y, x), number=1, repeat=2)))
 """
+BREADTH = [
+    ("MASS/Boston", {}),
+    ("AER/Fertility", {}),
+    ("AER/CPS1988", {"group_column": "region"}),
+    ("AER/CPS1988", {"strata_column": "region"}),
+    ("AER/CPS1988", {"margin": 0.05}),
+    ("lme4/InstEval", {"cluster_column": "s"}),
+    ("ggplot2/diamonds", {}),
+    ("ggplot2/diamonds", {"graph": "mst", "block_size": 1}),
+    ("ggplot2/diamonds", {"metric": "manhattan", "scale": "rank", "block_size": 1}),
+    ("ggplot2movies/movies", {}),
+    ("openintro/loans_full_schema", {}),
+    ("ISLR/Caravan", {}),
+    ("nycflights13/weather", {}),
+]
 
 
 def seconds(*samples, **options) -> float:
@@ -108,8 +123,22 @@ def identity() -> None:
     print_row("a default test", duration(normal), duration(tied), f"{tied / normal:.2f}")
 
 
+def breadth() -> None:
+    """The first half of a table against the second, as stored, so that designs are detected."""
+    print_header("table", "rows x columns", "options", "time", "per row")
+    for name, options in BREADTH:
+        rows = table(name).head(50_000)
+        halves = (rows[: len(rows) // 2], rows[len(rows) // 2 :])
+        samples, data = ((), {"data": rows}) if "group_column" in options else (halves, {})
+        run = partial(two_sample_test, *samples, **data, **options, threads=THREADS)
+        spent = best_time(run, 2, 0.5)
+        named = ", ".join(f"`{key}` {value}" for key, value in options.items())
+        shape = f"{len(rows):,} x {rows.shape[1]}"
+        print_row(name, shape, named, duration(spent), f"{spent / len(rows) * 1e6:.0f} µs")
+
+
 def main() -> None:
     warm_up()
-    for part in (evidently, classifier, growth, groups, identity):
+    for part in (evidently, classifier, growth, groups, identity, breadth):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()
