@@ -94,6 +94,6 @@ def main() -> None:
             compare(name, *dealt(table(name), rows // 2, rows // 2), [])
             continue
         points = make(shape, rows, int(width))
-        points[:60] = points[60] + 0.5 * (points[:60] - points.mean(axis=0))
+        points[:60] = points[60] + 0.25 * (points[:60] - points.mean(axis=0))
         clump = [("a clump of 60 rows", lambda s: 4 * s * (np.arange(rows) < 60))]
         compare(f"{shape} x {width}", *np.split(points, 2), clump)

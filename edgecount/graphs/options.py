@@ -19,7 +19,7 @@ class GraphOptions(Options):
     k: Annotated[int, Field(ge=1, le=MAX_NEIGHBOURS, strict=True)] | None = None
     """Neighbours per row (default min(round(sqrt N), 30)), or successive trees (default 1)."""
     engine: Engine = "auto"
-    """Exact or approximate (HNSW) search. `auto` follows a fixed rule in N, d and K."""
+    """Exact or approximate (`hnsw`) search. `auto` bounds the work for each row of a large test."""
 
     @property
     def chosen(self) -> GraphKind:

@@ -45,11 +45,11 @@ class GraphSettings:
     k: int
     """Neighbours per row, or successive trees."""
     engine: Literal["exact", "hnsw"]
-    """The search that found the neighbours."""
+    """The search that found the neighbours. `hnsw` stands for every approximate one."""
     approximate: bool
     """True if some true neighbours may have been missed. The p-value stays valid."""
     recall: float | None
-    """With HNSW, the share of true neighbours found, estimated on sampled rows."""
+    """If approximate, the share of true neighbours found, estimated on sampled rows."""
 
 
 @dataclass(frozen=True)

@@ -192,6 +192,11 @@ def test_a_file_of_labels_loses_no_row(read):
         assert len(read(doubtful, header=False)) == 3
 
 
+def test_a_sparse_first_row_of_data_is_no_title(read):
+    table = read(",,No,,,16\n" + "8,1,Yes,a,1,17\n5,0,No,b,1,15\n" * 3)
+    assert (len(table), cells(table, 2)[0]) == (7, "No")
+
+
 def test_repeated_names_are_told_apart(read):
     table = read("a,b,a,a.1\n1,2,3,4\n")
     assert [column.name for column in table.columns] == ["a", "b", "a.2", "a.1"]

@@ -47,7 +47,7 @@ class Effort(NamedTuple):
 
     @classmethod
     def for_a_test(cls, width: int) -> "Effort":
-        return cls(0.9, 512, min(max(1_500_000 // (width + 32), 4096), 512 * width), 96, 128)
+        return cls(0.9, 512, max(2_500_000 // (width + 32), 4096), 96, 128)
 
 
 @dataclass(frozen=True)

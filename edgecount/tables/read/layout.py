@@ -48,8 +48,8 @@ def find_layout(rows: list[list[str]], options: ReadOptions) -> TableLayout:
     elif header is None:
         header = _heads_labels(rows[top], below)
     if not header:
-        # With no header to mark the start, a sparse row of numbers is data, not a title.
-        top = next(i for i in filled if i == top or all(map(_is_value, rows[i])))
+        # With no header to mark the start, a sparse row like those below is data, not a title.
+        top = next(i for i in filled if i == top or _is_data(rows[i], below))
     width = Counter(map(len, lower)).most_common(1)[0][0]
     names = rows[top] if header else position_names(max(width, len(rows[top])))
     if len(names) == width - 1 and any(row[-1] for row in lower if len(row) == width):
@@ -78,6 +78,10 @@ def is_figure(cell: str) -> bool:
 
 def _is_value(cell: str) -> bool:
     return cell.lower() in MISSING or is_figure(cell)
+
+
+def _is_data(row: list[str], below: list[list[str]]) -> bool:
+    return all(_is_value(cell) or _recurs(row, j, below) for j, cell in enumerate(row))
 
 
 def _holds_units(row: list[str], numeric: list[int]) -> bool:
