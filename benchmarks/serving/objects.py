@@ -17,6 +17,7 @@ from tests.support.deployment import Deployment, Redis
 from tests.support.objects import Minio
 
 COLUMNS, REDIS_MEMORY = 500, "256mb"
+OPTIONS = {"graph": {"k": 5}, "explain": False}
 
 
 def write_rows(path: Path, rows: int) -> None:
@@ -48,7 +49,7 @@ def measure(service: Deployment, minio: Minio, redis: RedisClient, path: Path) -
     dataset = reply.raise_for_status().json()
     step(f"upload {path.stat().st_size / 1e6:,.0f} MB")
     body = {"dataset": dataset["id"], "group_column": dataset["columns"][0]["name"]}
-    job = ended(client, start(client, "/v1/tests", body), seconds=3600)
+    job = ended(client, start(client, "/v1/tests", body | OPTIONS), seconds=3600)
     step(f"test: {job['result']['verdict'] if job['result'] else job['error']}")
     client.delete(f"/v1/datasets/{dataset['id']}").raise_for_status()
     step("delete")
