@@ -186,6 +186,23 @@ def test_each_item_is_done_once_unless_the_cache_loses_it(backend, monkeypatch, 
     assert Counter(made) == {item: 1 if kept and item else 2 for item in range(40)}
 
 
+def test_the_successor_of_the_only_worker_goes_on_from_its_pieces(backend):
+    job_id, made = post(backend, samples(1)), []
+
+    def die_at_five(item):
+        if item == 5:
+            raise SystemExit
+        return recording([])(item)
+
+    job = backend.leases.claim(job_id)
+    with pytest.raises(SystemExit):
+        TeamMember(backend, job, lambda: False).map(Work(), die_at_five, range(8), tuple)
+    backend.leases.release(Claim(job_id, job.attempts), lost=True)
+    successor = TeamMember(backend, backend.leases.claim(job_id), lambda: False)
+    found = successor.map(Work(), recording(made), range(8), tuple)
+    assert ([one[1][0] for one in found], made) == ([n / 2 for n in range(8)], [0, 5, 6, 7])
+
+
 def test_a_member_stops_when_the_job_is_cancelled_and_its_outcomes_go(backend):
     job_id = post(backend, samples(1))
     one = TeamMember(backend, backend.leases.claim(job_id), lambda: False)

@@ -175,7 +175,7 @@ def _translated(error: Exception) -> Exception:
             f"the object store denies access ({answer}); check the credentials, and that they "
             "may put, get, list and delete objects"
         )
-    if "redirect" in text.lower() or code == "AuthorizationHeaderMalformed":
+    if "redirect without LOCATION" in text or code == "AuthorizationHeaderMalformed":
         return StoreRefuses("the bucket is in another region; set region in EDGECOUNT_BLOB_URL")
     if "InvalidCertificate" in text:
         return StoreRefuses("the object store's certificate is not trusted; set SSL_CERT_FILE")
