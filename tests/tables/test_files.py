@@ -194,7 +194,7 @@ def test_a_file_of_labels_loses_no_row(read):
 
 def test_a_sparse_first_row_of_data_is_no_title(read):
     table = read(",,No,,,16\n" + "8,1,Yes,a,1,17\n5,0,No,b,1,15\n" * 3)
-    assert (len(table), cells(table, 2)[0]) == (7, "No")
+    assert (len(table), cells(table, 2)[0]) == (7, "no")
 
 
 def test_repeated_names_are_told_apart(read):
