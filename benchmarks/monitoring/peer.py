@@ -4,6 +4,7 @@ The folder has reference.parquet and batches.parquet, each with a column `batch`
 """
 
 import json
+import os
 import sys
 import time
 from pathlib import Path
@@ -32,22 +33,16 @@ def evidently(reference: pd.DataFrame, batches: list[pd.DataFrame]) -> dict[str,
 def nannyml(reference: pd.DataFrame, batches: list[pd.DataFrame]) -> dict[str, list]:
     import nannyml as nml
 
-    class ByBatch(nml.chunk.Chunker):
-        def _split(self, data: pd.DataFrame) -> list:
-            groups = data.groupby("batch")
-            return [
-                nml.chunk.Chunk(str(key), rows, start_index=rows.index[0], end_index=rows.index[-1])
-                for key, rows in groups
-            ]
+    def dated(rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.assign(batch=pd.to_datetime(rows.batch, unit="D"))
 
     def alerts(calculator: type) -> list[bool]:
         names = [name for name in reference if name != "batch"]
-        fitted = calculator(column_names=names, chunker=ByBatch()).fit(reference)
-        table = (
-            fitted.calculate(pd.concat(batches, ignore_index=True))
-            .filter(period="analysis")
-            .to_df()
+        fitted = calculator(names, timestamp_column_name="batch", chunk_period="D").fit(
+            dated(reference)
         )
+        result = fitted.calculate(dated(pd.concat(batches, ignore_index=True)))
+        table = result.filter(period="analysis").to_df()
         return table.loc[:, [key[-1] == "alert" for key in table.columns]].any(axis=1).tolist()
 
     alone, together = map(
@@ -61,6 +56,7 @@ def nannyml(reference: pd.DataFrame, batches: list[pd.DataFrame]) -> dict[str, l
 
 
 if __name__ == "__main__":
+    os.environ |= {"NML_DISABLE_USAGE_LOGGING": "1", "DO_NOT_TRACK": "1"}
     reference, later = (
         pd.read_parquet(Path(sys.argv[2], f"{name}.parquet")) for name in ("reference", "batches")
     )
