@@ -4,22 +4,27 @@ import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
-from edgecount import Monitor, simulate
+from edgecount import Monitor, simulate, two_sample_test
 from tests.support.batches import history, orders, records, start_monitor, table
 from tests.support.bodies import (
     as_json,
     detail,
     ended,
     job_when,
+    npy,
+    numbers,
     result_of,
     samples,
     simulation,
     slow_test,
     start,
+    upload,
 )
 from tests.support.deployment import Deployment, eventually, is_running
+from tests.support.objects import KEY, SECRET
 
 pytestmark = pytest.mark.xdist_group("faults")
 
@@ -28,8 +33,11 @@ SPEC = simulation(60, points=CHUNKS, replications=30)
 
 
 @pytest.fixture(scope="module")
-def deployment(mode, tmp_path_factory):
+def deployment(request, mode, tmp_path_factory):
     settings = {"lease_seconds": 2, "drain_seconds": 2, "threads": THREADS, "log_level": "debug"}
+    if mode == "distributed":
+        blob_url = request.getfixturevalue("minio").url("faults")
+        settings |= {"blob_url": blob_url, "piece_seconds": 0.02}
     with Deployment(mode, tmp_path_factory.mktemp("faults"), **settings) as deployment:
         yield deployment
 
@@ -54,11 +62,13 @@ def underway(victim):
     victim.client.delete(f"/v1/jobs/{job_id}")
 
 
+def logged(programs, message, job_id):
+    lines = [line for program in programs for line in program.lines()]
+    return [x for x in lines if (x["message"], x.get("job_id")) == (message, job_id)]
+
+
 def pieces_started(deployment, job_id):
-    lines = [
-        line for program in (deployment.server, *deployment.workers) for line in program.lines()
-    ]
-    return [x for x in lines if (x["message"], x.get("job_id")) == ("piece started", job_id)]
+    return logged((deployment.server, *deployment.workers), "piece started", job_id)
 
 
 def assert_resumes(deployment, job_id, undisturbed):
@@ -159,6 +169,57 @@ def test_a_frozen_redis_is_a_503(victim):
         victim.redis.process.send_signal(signal.SIGCONT)
     assert "Redis" in detail(reply, 503) and reply.elapsed.total_seconds() < 4
     result_of(victim.client, samples(64))
+
+
+@only_distributed
+def test_the_object_store_killed(victim, minio):
+    client, rows = victim.client, np.random.default_rng(66).normal(size=(2, 40, 2))
+    x, y = (upload(client, npy(one))["id"] for one in rows)
+    minio.stop()
+    try:
+        eventually(lambda: "object store" in client.get("/readyz").text)
+        again = client.post("/v1/datasets", files={"file": npy(rows[0])})
+        assert all("object store" in detail(one, 503) for one in (client.get("/readyz"), again))
+        job_id = start(client, "/v1/tests", {"x_dataset": x, "y_dataset": y})
+        result_of(client, samples(66))
+    finally:
+        minio.start()
+    assert numbers(ended(client, job_id)["result"]) == numbers(as_json(two_sample_test(*rows)))
+    assert [client.delete(f"/v1/datasets/{one}").status_code for one in (x, y)] == [204, 204]
+    paths = "".join(one["path"] for one in minio.client.list("faults").collect())
+    assert x not in paths and y not in paths
+    logs = victim.server.log.read_text() + victim.computing.log.read_text()
+    assert KEY not in logs and SECRET not in logs
+
+
+@only_distributed
+def test_the_first_of_two_workers_on_one_test_killed(victim):
+    victim.add_worker()
+    victim.wait_until_ready()
+    client, workers = victim.client, list(victim.workers)
+    rows = np.random.default_rng(67).normal(size=(2, 10_000, 2))
+    x, y = (upload(client, npy(one))["id"] for one in rows)
+    options = {"statistic": "max", "permutations": 100_000}
+    job_id = start(client, "/v1/tests", {"x_dataset": x, "y_dataset": y, **options})
+
+    def done(*some):
+        return logged(some, "shared piece done", job_id)
+
+    first = eventually(lambda: next(filter(done, workers), None), step=0.01)
+    os.kill(pid := done(first)[0]["pid"], signal.SIGSTOP)  # So the job cannot end too soon.
+    victim.workers.remove(first)
+    try:
+        eventually(lambda: done(victim.computing))
+        job_when(client, job_id, lambda job: job["progress"] > 0.7)
+    finally:
+        first.stop()
+        os.kill(pid, signal.SIGKILL)
+    job = ended(client, job_id)
+    assert numbers(job["result"]) == numbers(as_json(two_sample_test(*rows, **options)))
+    # Each worker loaded the rows once, and at most the piece in hand was done twice.
+    assert [len(logged([one], "piece started", job_id)) for one in workers] == [1, 1]
+    pieces = [(line["loop"], line["first_item"]) for line in done(*workers)]
+    assert job["retries"] == 1 and 5 < len(set(pieces)) >= len(pieces) - 1
 
 
 def test_a_second_server_on_the_same_folder_shares_the_jobs(embedded):

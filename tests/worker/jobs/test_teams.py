@@ -19,7 +19,9 @@ from edgecount_worker.jobs.loops import Loop
 from edgecount_worker.jobs.state import OUT_OF_MEMORY, Claim, Failure
 from edgecount_worker.kinds import KINDS
 from edgecount_worker.runtime import team
+from edgecount_worker.runtime.consumer import Consumer
 from edgecount_worker.runtime.runner import PieceRunner
+from edgecount_worker.runtime.shared_status import SharedStatus
 from edgecount_worker.runtime.team import TeamMember
 from edgecount_worker.runtime.workers import WORKERS
 from edgecount_worker.stores.base import Batch, Entry
@@ -118,6 +120,21 @@ def test_a_seat_that_is_given_up_goes_behind_the_job_that_waited(backend, pair):
     later = post(backend, samples(2))
     assert backend.leases.leave(pair[1])
     assert backend.leases.claim_next("quick", "ann", "b").id == later
+
+
+def test_a_member_makes_way_for_a_job_that_has_no_worker(backend, pair):
+    job = backend.repository.read(pair[0].job_id)
+    consumer = Consumer(backend, "b", "quick", [SharedStatus()], 0)
+    one = TeamMember(backend, job, lambda: consumer._keeps_one_waiting(job))
+    backend.skip(2)
+    one.map(Work(), recording([]), range(3), tuple)
+    assert not consumer._keeps_one_waiting(job)  # The team's own empty seat does not count.
+    post(backend, samples(2))
+    backend.skip(2)
+    with pytest.raises(Cancelled):
+        eventually(lambda: not one.map(Work(), recording([]), range(1), tuple))
+    left = backend.repository.read(job.id)
+    assert (list(left.leases), left.retries) == ([pair[0].attempt], 0)
 
 
 @pytest.mark.parametrize(("engine", "seats"), [("exact", 3), ("auto", 0)])
