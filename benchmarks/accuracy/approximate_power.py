@@ -7,6 +7,7 @@ to a power near 0.7 on the exact graph, where a loss shows most, on other draws.
 
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from benchmarks.harness import THREADS, print_header, print_row
 from benchmarks.speed.graph_data import make
 from benchmarks.speed.real_data import dealt, table
 from edgecount.base.arrays import Flags, Floats
-from edgecount.calibration.p_value import calibrate_many
+from edgecount.calibration.p_value import calibrate
+from edgecount.calibration.relabelling import measure_labellings
 from edgecount.design.design import choose_design
 from edgecount.design.gather import gather
 from edgecount.graphs.source import GraphSource
@@ -46,29 +48,32 @@ def differences(points: Floats, random: np.random.Generator) -> Iterator[tuple[s
 
 
 def labellings(odds: Floats, random: np.random.Generator) -> Flags:
-    keys = odds.astype(np.float32) + random.logistic(size=(DRAWS, len(odds))).astype(np.float32)
+    uniform = random.random((DRAWS, len(odds)), np.float32)
+    keys = np.exp(odds, dtype=np.float32) * uniform / (1 - uniform)
     is_x = np.zeros(keys.shape, np.bool_)
     np.put_along_axis(is_x, keys.argpartition(len(odds) // 2)[:, : len(odds) // 2], True, 1)
     return is_x
 
 
 class Judge:
-    """The default test on fixed rows."""
+    """The default test on fixed rows. Its many relabellings keep the critical value steady."""
 
     def __init__(self, x: object, y: object, engine: str) -> None:
-        self.options = options = parse_keywords(
-            {"engine": engine, "block_size": 1, "permutations": 255}
-        )
+        options = parse_keywords({"engine": engine, "block_size": 1, "permutations": 2047})
         rows = gather(x=x, y=y, data=None, distances=None, n1=None, options=options)
         design = choose_design(rows, options, relabels=True)
         pooled = Pooler(design, "euclidean", "standard", WORK).pooled(design.readings[0].trials[0])
         self.points, source = pooled.points, GraphSource(pooled.points, "euclidean", WORK)
         ground = Ground.of(source, pooled.group_of_row, None, pooled.source)
         self.test = options.statistic_kind.procedure(ground, options, WORK)
+        self.null = calibrate(self.test, pooled.group_of_row, options, WORK).labellings
         self.recall = source.graph(options.graph).search.recall
 
     def power(self, is_x: Flags) -> float:
-        return float(np.mean(calibrate_many(self.test, is_x, self.options, WORK) <= 0.05))
+        drawn = measure_labellings(self.test.measure, is_x, self.test.order)
+        both = replace(self.null, sums=np.concatenate([self.null.sums, drawn], axis=-1))
+        null, observed = np.split(self.test.evidence(both), [self.null.null_size])
+        return float(np.mean(observed > np.quantile(null, 0.95)))
 
 
 def compare(name: str, x: object, y: object, planted: list[tuple[str, Odds]]) -> None:
@@ -94,6 +99,6 @@ def main() -> None:
             compare(name, *dealt(table(name), rows // 2, rows // 2), [])
             continue
         points = make(shape, rows, int(width))
-        points[:60] = points[60] + 0.25 * (points[:60] - points.mean(axis=0))
-        clump = [("a clump of 60 rows", lambda s: 4 * s * (np.arange(rows) < 60))]
+        points[:200] = points[200] + 0.25 * (points[:200] - points.mean(axis=0))
+        clump = [("a clump of 200 rows", lambda s: 4 * s * (np.arange(rows) < 200))]
         compare(f"{shape} x {width}", *np.split(points, 2), clump)
