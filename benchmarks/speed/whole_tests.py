@@ -94,11 +94,10 @@ def growth() -> None:
     print_header("normal rows", "time", "ten times the rows", "ratio")
     for rows, width in [
         (100_000, 3),
-        (4000, 10),
         (40_000, 10),
         (4000, 50),
         (40_000, 50),
-        (8000, 384),
+        (4000, 384),
     ]:
         points = make("gaussian", 10 * rows, width)
         few, many = (seconds(*np.split(points[:n], 2)) for n in (rows, 10 * rows))
