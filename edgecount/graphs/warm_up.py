@@ -19,4 +19,4 @@ def warm_up() -> None:
     mst_graph(line, threads=1)
     knn_graph(np.eye(16, 256), 1, threads=1)
     rows = np.arange(1000, dtype=np.int32)
-    find_cells(read_only(rows[:, None].astype(np.float64)), rows, Work(), careful=False)
+    find_cells(read_only(rows[:, None].astype(np.float64)), rows, Work(), None)

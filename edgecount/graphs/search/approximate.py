@@ -14,7 +14,7 @@ from edgecount.base.arrays import Floats, Indices, Longs
 from edgecount.graphs.distinct import Distinct, Merged
 from edgecount.graphs.graph import Search
 from edgecount.graphs.metrics import distances_from
-from edgecount.graphs.search.cells import Cells, find_cells
+from edgecount.graphs.search.cells import Cells, Router, find_cells
 from edgecount.graphs.search.index import WIDE_GROUP, Index, QueryRun, space_of
 from edgecount.graphs.search.kd_tree import KdTree, enclose
 from edgecount.graphs.search.workspace import Answers, MetricSpace
@@ -40,6 +40,7 @@ class Effort(NamedTuple):
     """Rows whose true neighbours set the plan, and as many again to measure the recall."""
     careful_width: int
     """From this width on, quick cells are not even tried."""
+    router: Router = Router()
 
     @classmethod
     def thorough(cls, width: int) -> "Effort":
@@ -47,7 +48,9 @@ class Effort(NamedTuple):
 
     @classmethod
     def for_a_test(cls, width: int) -> "Effort":
-        return cls(0.9, 512, max(2_500_000 // (width + 32), 4096), 96, 128)
+        # Routing wide rows with care would cost more than searching them.
+        router = Router(16, 6) if width > 256 else Router()
+        return cls(0.9, 512, max(2_500_000 // (width + 32), 4096), 96, 128, router)
 
 
 @dataclass(frozen=True)
@@ -169,15 +172,15 @@ class InvertedFile:
 def build_inverted_file(
     merged: Merged, k: int, distance: Distance, effort: Effort, work: Work, ties: bool
 ) -> InvertedFile:
-    def build(part: Work, careful: bool) -> InvertedFile:
-        cells = find_cells(merged.points, merged.first, part.part(0, 0.8), careful=careful)
+    def build(part: Work, router: Router | None) -> InvertedFile:
+        cells = find_cells(merged.points, merged.first, part.part(0, 0.8), router)
         distinct = merged.arranged(cells.rows, part.part(0.8, 0.9))
         space = space_of(distinct.points, distance, ties)
         return InvertedFile(distinct, space, cells, k, effort, part.part(0.9, 1))
 
     if (width := merged.points.shape[1]) < effort.careful_width:
-        quick = build(work.part(0, 0.3), careful=False)
+        quick = build(work.part(0, 0.3), None)
         if quick.is_easy or quick.follows_hubs or width <= _NARROW:
             return quick
         del quick
-    return build(work.part(0.3, 1), careful=True)
+    return build(work.part(0.3, 1), effort.router)

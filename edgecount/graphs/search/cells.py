@@ -23,8 +23,14 @@ _MOST_PARTS = 64
 _TRAINING_ROWS_PER_PART = 48
 _TRAINING_ROUNDS = 4
 _LOPSIDED = 0.8
-_ROUTING_EFFORT = 6
 _FARTHEST = 1e12
+
+
+class Router(NamedTuple):
+    """HNSW's M and ef. A row that is sent to the wrong cell loses most of its neighbours."""
+
+    links: int = 48
+    effort: int = 12
 
 
 class Cells(NamedTuple):
@@ -37,9 +43,15 @@ class Cells(NamedTuple):
 
 
 @one_blas_thread()
-def find_cells(points: Floats, rows: Indices, work: Work, *, careful: bool) -> Cells:
-    """`rows` are in hash order, so their first few are a sample that depends on content alone."""
-    parts = (_routed if careful else _split_until_small)(points, rows, work.part(0, 0.9))
+def find_cells(points: Floats, rows: Indices, work: Work, router: Router | None) -> Cells:
+    """`rows` are in hash order, so their first few are a sample that depends on content alone.
+
+    With no `router`, this takes the quick way.
+    """
+    part = work.part(0, 0.9)
+    parts = (
+        _routed(points, rows, router, part) if router else _split_until_small(points, rows, part)
+    )
     start = offsets(np.array(list(map(len, parts))))
     cells = Cells(
         np.empty_like(rows), start, np.zeros((len(parts), points.shape[1])), np.empty(len(rows))
@@ -71,7 +83,7 @@ def _split_until_small(points: Floats, rows: Indices, work: Work) -> list[Indice
     return cells_of(rows, work)
 
 
-def _routed(points: Floats, rows: Indices, work: Work) -> list[Indices]:
+def _routed(points: Floats, rows: Indices, router: Router, work: Work) -> list[Indices]:
     """All centres are trained together, and an HNSW index of them sends each row to the nearest.
 
     The index is built on one thread, which makes it repeatable. Its queries repeat on any.
@@ -81,13 +93,13 @@ def _routed(points: Floats, rows: Indices, work: Work) -> list[Indices]:
     count = -(-len(rows) // max(_LEAST_CELL_ROWS, math.isqrt(len(rows)) // 2))
     frame = _Frame.around(points[rows[:255]])
     centres = _k_means(points, rows, frame, count, work.part(0, 0.4))
-    router = hnswlib.Index("l2", points.shape[1])
-    router.init_index(len(centres), M=16, ef_construction=128, random_seed=0)
-    router.add_items(centres, num_threads=1)
-    router.set_ef(_ROUTING_EFFORT)
+    index = hnswlib.Index("l2", points.shape[1])
+    index.init_index(len(centres), M=router.links, ef_construction=128, random_seed=0)
+    index.add_items(centres, num_threads=1)
+    index.set_ef(router.effort)
 
     def route(span: tuple[int, int]) -> Longs:
-        found = router.knn_query(frame.convert(points, rows[slice(*span)]), num_threads=1)[0]
+        found = index.knn_query(frame.convert(points, rows[slice(*span)]), num_threads=1)[0]
         return np.asarray(found[:, 0], np.int64)
 
     return _grouped(
