@@ -68,7 +68,7 @@ services:
 
   objects:
     profiles: [objects]
-    image: quay.io/minio/minio:RELEASE.2025-09-07T16-13-09Z
+    image: ${OBJECTS_IMAGE:-pgsty/minio}
     restart: unless-stopped
     # A folder on its drive is a bucket.
     entrypoint: [sh, -c]

@@ -12,6 +12,7 @@ from edgecount.design.columns.roles import Roles, assign_roles
 from edgecount.design.gather import Gathered
 from edgecount.design.options import SampleOptions
 from edgecount.design.readings import Reading, Structure, Trial, settled
+from edgecount.design.rows.aligned import find_aligned
 from edgecount.design.rows.blocks import declared_blocks
 from edgecount.design.rows.clusters import in_clusters, without
 from edgecount.design.rows.crossed import find_pairs, find_shared_subjects
@@ -117,6 +118,7 @@ def _detected(rows: Gathered, roles: Roles, plain: Trial, relabels: bool) -> Str
         or find_pairs(rows, plain, profiles)
         or find_shared_subjects(rows, plain, profiles)
         or find_series(rows, plain, sortable)
+        or (find_aligned(rows, plain) if relabels else None)
     )
     if found is None:
         return settled(plain)

@@ -18,6 +18,7 @@ COPY_LEVEL = 0.01
 _TIE_FREE_ROWS = 20
 """So many values without a tie show that a column is continuous."""
 _PROBED_COLUMNS = 8
+_FEW_REPEATS = 0.02
 
 
 class SharedRows(NamedTuple):
@@ -29,6 +30,8 @@ class SharedRows(NamedTuple):
     """Those of them with a single original, in the sample that has most such."""
     p_value: float = 1.0
     suspicious: bool = False
+    own: Longs | None = None
+    """If rows were copied, and few repeat otherwise: those that only one sample has."""
 
 
 def find_shared_rows(
@@ -49,7 +52,12 @@ def find_shared_rows(
     if paired and 2 * shared < sizes.min():
         return SharedRows(shared)  # some subjects did not change
     certain = counts.max() == 1 and points is not None and _has_continuous_column(points, shared)
-    return SharedRows(shared, len(repeated), like_copies, p_value, certain or p_value <= COPY_LEVEL)
+    suspicious, own = bool(certain or p_value <= COPY_LEVEL), None
+    # Where rows repeat by chance, what is left of two samples differs by construction.
+    if suspicious and np.sum((counts - 1).clip(0), axis=1).min() <= _FEW_REPEATS * sizes.min():
+        in_several = np.count_nonzero(counts, axis=0) > 1
+        own = np.flatnonzero(~((repeated[place] == hashes) & in_several[place]))
+    return SharedRows(shared, len(repeated), like_copies, p_value, suspicious, own)
 
 
 def _chance_of_equal_tables(counts: Longs) -> float:

@@ -6,18 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edgecount.base.errors import InvalidInput
 from edgecount.base.notice import Notice
 from edgecount.calibration.multiplicity import holm
 from edgecount.design.readings import Reading, Trial
 from edgecount.graphs.cache import Cache
 from edgecount.points.pool import Pooler
 from edgecount.points.pooled import Pooled
-from edgecount.verdict.finding import Finding, Outcome, run_test
+from edgecount.verdict.finding import Finding, Outcome, run_briefly, run_test
 from edgecount.verdict.options import VerdictOptions
 from edgecount.verdict.pairwise import pair_options, run_pairs
 from edgecount.verdict.results import Comparison, Inconclusive, ReadingResult, Verdict
 from edgecount.verdict.rule import Evidence, rule
 from edgecount.work import Work
+
+_FEWEST_OWN_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ def conclude(
         gaps = [_gap([pair for one in own for pair in one.pairs]) for own in runs]
         evidence = [one._replace(gap=gap) for one, gap in zip(evidence, gaps, strict=True)]
     verdict, chosen, inconclusive = rule(readings, evidence, alpha, options.margin)
+    if verdict == "no_difference_found" and (why := _hidden(pooler, options, work.part(1, 1))):
+        verdict, inconclusive = "inconclusive", why
     if readings[chosen].confirms_only and inconclusive is None and options.margin is None:
         chosen = int(np.argmax([one.p_value for one in found]))  # whose p-value it carries
     results = [
@@ -91,6 +96,28 @@ def conclude(
         readings=results if len(results) > 1 else [],
         pairwise=_compare_pairs(readings, runs, evidence, options) if runs[0][0].pairs else None,
     )
+
+
+def _hidden(pooler: Pooler, options: VerdictOptions, work: Work) -> Inconclusive | None:
+    """Whether rows that are in several samples hide a difference between the others."""
+    shared, trial = pooler.shared_rows, pooler.design.readings[0].trials[0]
+    if shared.own is None or trial.grouping.dependence is not None:
+        return None
+    rest = pooler.pooled(trial).take(shared.own)
+    if np.bincount(rest.group_of_row, minlength=len(rest.group_names)).min() < _FEWEST_OWN_ROWS:
+        return None
+    try:
+        outcome = run_briefly(rest, options, work, None)
+    except InvalidInput:  # too few rows for the options
+        return None
+    if outcome.p_value > options.alpha:
+        return None
+    message = (
+        f"{shared.shared:,} rows are in more than one sample. With them no difference is found, "
+        f"but the other rows differ ({Evidence(outcome.p_value, outcome.least_p).p_text}). Remove "
+        "the shared rows to test the rest, or set a margin to ask how much of the whole differs."
+    )
+    return Inconclusive("shared_rows", message)
 
 
 def _run(

@@ -32,7 +32,7 @@ class ReadingResult:
 class Inconclusive:
     """Why there is no verdict."""
 
-    reason: Literal["too_few_rows", "readings_disagree", "margin_within_interval"]
+    reason: Literal["too_few_rows", "readings_disagree", "margin_within_interval", "shared_rows"]
     """A stable name for programs."""
     message: str
     """The cause, and what settles it."""

@@ -180,3 +180,20 @@ def test_ids_may_restart_in_each_school():
     order = random.permutation(240)
     result = two_sample_test(data={k: v[order] for k, v in table.items()}, group_column="arm")
     assert (result.data.dependence.units, result.reject) == (60, False)
+
+
+def test_rows_that_both_samples_hold_cannot_hide_a_difference_in_the_rest():
+    shared, old, new = np.split(np.random.default_rng(1).normal(size=(1000, 4)), [900, 950])
+    x = np.vstack([old, shared])
+    result = two_sample_test(x, np.vstack([shared, new + 0.7]))
+    assert (result.verdict, result.inconclusive.reason) == ("inconclusive", "shared_rows")
+    assert two_sample_test(x, np.vstack([shared, new])).verdict == "no_difference_found"
+
+
+def test_a_log_s_clock_is_left_out_when_it_is_written_as_seconds():
+    random = np.random.default_rng(0)
+    times = 1_700_000_000 + np.sort(random.integers(0, 2 * 86_400, 200)).reshape(2, 100)
+    result = two_sample_test(*({"created_at": own, "v": random.normal(size=100)} for own in times))
+    assert [(one.column, one.reason) for one in result.data.left_out] == [
+        ("created_at", "time_index")
+    ]

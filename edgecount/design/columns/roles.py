@@ -29,6 +29,8 @@ _MANY_PHRASES = 20
 """With fewer labels that occur once, they may be rare categories."""
 _LONG_TAIL = 0.2
 """If this share of the rows have a label of their own, categories alone would miss those rows."""
+EPOCH_NUMBERS = 1e8
+"""Larger numbers in a column that is named like a time are seconds, or less, since 1970."""
 _UNEVEN_MONTHS = 1.11
 _PROBE = 200
 _KEY = re.compile(r"(?=\S*\d)[\w#.:-]{1,64}")
@@ -98,6 +100,8 @@ def _as_asked(profile: Profile) -> Role:
 def _role(profile: Profile) -> Role | Literal["id", "time_index"]:
     if profile.column.type == "date":
         return "time_index" if _stamps_rows(profile) else "measurement"
+    if _counts_from_1970(profile) and _stamps_rows(profile):
+        return "time_index"
     if is_unnamed(profile.name) or profile.name == "rownames":
         return "id" if profile.unique or profile.apart else _as_asked(profile)
     if not profile.whole:
@@ -154,6 +158,11 @@ def _keys(profile: Profile) -> list[bool]:
             keys = sum(_KEY.fullmatch(labels[int(value)]) is not None for value in probe)
             verdicts.append(keys >= 0.9 * len(probe))
     return verdicts
+
+
+def _counts_from_1970(profile: Profile) -> bool:
+    named = profile.hint == "time" and not profile.column.labels
+    return named and bool(np.all(profile.values > EPOCH_NUMBERS))
 
 
 def _stamps_rows(profile: Profile) -> bool:

@@ -26,8 +26,12 @@ _ENOUGH_BLOCKS = 20
 _AMPLE_BLOCKS = 40
 _FEWEST_BLOCKS = 10
 """They allow p = 0.008."""
+_SMOOTH = 0.9
+"""A correlation between neighbouring rows."""
 _TOGETHER = 0.4
 """A correlation between the samples' courses. Above it, pairing repays halving the units."""
+_CLOSELY_TOGETHER = 0.85
+"""Two unrelated random walks often pass the lower limit."""
 _STANDS_OUT = 1.1
 """In standard deviations of a pair. Below this, a row's successor is seldom its nearest."""
 _TOLERATED_BIAS = 0.4
@@ -38,6 +42,25 @@ def is_long(memory: float, sizes: list[int]) -> bool:
     """Whether the blocks that this memory needs would be too few."""
     needed = _MEMORIES_PER_BLOCK * memory
     return needed > min(sum(sizes) / _ENOUGH_BLOCKS, 2 * min(sizes) / _FEWEST_BLOCKS)
+
+
+def wanders(memory: Memory, scores: list[Singles]) -> bool:
+    """Whether a series is smooth, and too slow for even the boldest blocks, as a random walk is.
+
+    Most of its columns move at most rows, and slowly. In a sorted table they stand still in runs.
+    """
+    sizes = list(map(len, scores))
+    longest = sum(sizes) / _FEWEST_BLOCKS
+    if memory.correlation <= _SMOOTH or _FEWEST_MEMORIES * memory.overall <= longest:
+        return False
+    moving = np.concatenate([np.diff(own, axis=0) != 0 for own in scores]).mean(axis=0) > 0.5
+    slow = np.array([is_long(own, sizes) for own in memory.columns])
+    return bool(np.mean(moving & slow) >= 0.5)
+
+
+def halved(rows: Gathered, plain: Trial) -> Trial:
+    """Two blocks a sample. No stretch of a wandering series is independent of the next."""
+    return _cut_runs(rows, plain, max(sum(rows.sizes) // (2 * len(rows.sizes)), 2))
 
 
 def block_length(memory: Memory, rows: int) -> int:
@@ -94,7 +117,9 @@ def _cut_runs(rows: Gathered, plain: Trial, length: int) -> Trial:
     return _in_blocks(rows, plain, blocks, length, declared=False)
 
 
-def matching_blocks(rows: Gathered, plain: Trial, scores: list[Singles]) -> Trial | None:
+def matching_blocks(
+    rows: Gathered, plain: Trial, scores: list[Singles], *, wandering: bool
+) -> Trial | None:
     """If the samples rise and fall together, each stretch trades labels with its counterpart.
 
     That is so for two parts of one sorted table, and for the same season of two years.
@@ -114,7 +139,9 @@ def matching_blocks(rows: Gathered, plain: Trial, scores: list[Singles]) -> Tria
             ratio(means - means.mean(axis=0), sample.std(axis=0, dtype=np.float64)).ravel()
         )
     together = float(np.sum(np.sum(courses, axis=0) ** 2) - np.sum(np.square(courses)))
-    if together <= _TOGETHER * (len(courses) - 1) * np.sum(np.square(courses)):
+    if together <= (_CLOSELY_TOGETHER if wandering else _TOGETHER) * (len(courses) - 1) * np.sum(
+        np.square(courses)
+    ):
         return None
     return _in_windows(plain, windows)
 

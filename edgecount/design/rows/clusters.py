@@ -17,7 +17,7 @@ def without(trial: Trial, columns: Collection[int]) -> Trial:
 
 
 def in_clusters(
-    rows: Gathered, plain: Trial, name: str, codes: Longs, *, declared: bool = False
+    rows: Gathered, plain: Trial, name: str | None, codes: Longs, *, declared: bool = False
 ) -> Trial:
     clusters = alone_if_missing(codes)
     grouping = Grouping(clusters, plain.grouping.stratum_of_row)

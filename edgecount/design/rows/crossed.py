@@ -14,10 +14,11 @@ from edgecount.design.readings import (
     dependence_notice,
     settled,
 )
+from edgecount.design.rows.aligned import are_aligned, are_ordered
 from edgecount.design.rows.blocks import block_length, is_long
 from edgecount.design.rows.clusters import in_clusters, stranded_rows, without
 from edgecount.design.rows.memory import Memory, find_memory
-from edgecount.design.rows.order import labels_look_dealt, sorting
+from edgecount.design.rows.order import labels_look_dealt
 from edgecount.design.rows.scores import are_alike, probed_columns, row_scores
 from edgecount.design.rows.units import Grouping, alone_if_missing, combined
 from edgecount.design.summary import Settling
@@ -28,7 +29,6 @@ _TOO_FEW_TO_TELL = 30
 """With fewer pairs, even a correlation of 0.7 is often missed, so the name must do."""
 _MANY_SUBJECTS = 10
 """With fewer values, a column called `child` or `student` is more often a count or a category."""
-_LONGEST_PERIOD = 12
 _AS_MANY = 1.5
 """Within this ratio of rows per id, a subject's parts may trade labels under either design."""
 _PROBE = 2048
@@ -54,7 +54,7 @@ def find_pairs(rows: Gathered, plain: Trial, profiles: list[Profile]) -> Structu
         if not _numbers_the_rows(profile):
             return _paired(rows, plain, profile, sure=True)
         # Swapping row numbers is valid, unless both samples were sorted before they got them.
-        bare, ordered = is_bare_id(profile.name), _are_ordered(rows, others.columns)
+        bare, ordered = is_bare_id(profile.name), are_ordered(rows, others.columns)
         if partnered.all() and not (bare and (ordered or profile.shared >= _TOO_FEW_TO_TELL)):
             return _paired(rows, plain, profile, sure=not ordered)
     return None
@@ -75,20 +75,7 @@ def _is_periodic(rows: Gathered, trial: Trial, profile: Profile) -> bool:
         return False
     scores = row_scores(rows, probed_columns(rows, trial.columns))
     first, second = (scores[own[:_PROBE]] for own in _partners(profile))
-    first, second = first - first.mean(axis=0), second - second.mean(axis=0)
-    own, *shifted = (
-        np.abs(first - np.roll(second, shift, axis=0)).sum(axis=1)
-        for shift in range(min(_LONGEST_PERIOD + 1, len(first) // 2))
-    )
-    error = own.std() / np.sqrt(len(own)) if shifted else 0
-    return any(other.mean() < own.mean() + error for other in shifted[1:])
-
-
-def _are_ordered(rows: Gathered, columns: tuple[int, ...]) -> bool:
-    probed = probed_columns(rows, columns)
-    samples = rows.by_sample(np.arange(len(rows.group_of_row)))
-    is_sorted = all(2 * sorting(rows, own, probed)[0][-1] >= len(own) for own in samples)
-    return is_sorted or find_memory(rows.by_sample(row_scores(rows, probed))) is not None
+    return not are_aligned(first, second, errors=1)
 
 
 def _paired(rows: Gathered, plain: Trial, profile: Profile, *, sure: bool) -> Structure:

@@ -38,6 +38,8 @@ _FEWEST_VALUES = 6
 """Fewer, such as two doses in each arm, are the study's conditions and not its units."""
 _SEPARATE_RANGES = -2.0
 """As a standard score of how often the sample changes along the sorted values."""
+_SMOOTH = 0.4
+"""Steps from row to row, over distances from the mean. Unordered rows give about 1.4."""
 _PROBE = 512
 
 
@@ -103,6 +105,13 @@ def _trial(rows: Gathered, plain: Trial, unit: _Candidate) -> Trial:
     return in_clusters(rows, without(plain, dropped), unit.profile.name, unit.codes)
 
 
+def _moves_smoothly(profile: Profile) -> bool:
+    """As a rounded temperature does, which comes back to its values without being a unit's."""
+    samples = [own[~np.isnan(own)] for own in profile.rows.by_sample(profile.cells)]
+    steps = sum(np.abs(np.diff(own)).sum() for own in samples)
+    return bool(steps < _SMOOTH * sum(np.abs(own - own.mean()).sum() for own in samples))
+
+
 def _candidate(
     profile: Profile, plain: Trial, profiles: list[Profile], level: float
 ) -> _Candidate | None:
@@ -112,6 +121,8 @@ def _candidate(
         if len(np.unique(head)) > (1 - _REPEATED / 4) * len(head):
             return None
     if profile.values_per_sample.min() < 2 or profile.counts.max() < 2:
+        return None
+    if not profile.whole and not profile.adjacent and _moves_smoothly(profile):
         return None
     if named and profile.apart:
         # Ids that repeat in one sample only may be a fault of that sample.

@@ -25,9 +25,9 @@ def probed_columns(rows: Gathered, columns: Sequence[int]) -> list[int]:
 def row_scores(rows: Gathered, columns: Sequence[int]) -> Singles:
     """Rows by columns, between 0 and 1.5. With given distances the columns are inner products."""
     if rows.distances is not None:
-        return _bounded(_inner_products(rows.distances))
+        return bounded(_inner_products(rows.distances))
     parts = [piece.take(np.asarray(columns, np.int64), axis=1) for piece in rows.pieces]
-    return _bounded(np.concatenate(parts, dtype=np.float64))
+    return bounded(np.concatenate(parts, dtype=np.float64))
 
 
 def _inner_products(distances: Floats) -> Floats:
@@ -37,7 +37,7 @@ def _inner_products(distances: Floats) -> Floats:
     return np.asarray(squares - squares.mean(axis=1, keepdims=True))
 
 
-def _bounded(cells: Floats) -> Singles:
+def bounded(cells: Floats) -> Singles:
     """Clipped near the 5th and 95th percentiles. A nearly constant column marks the rest."""
     ordered = np.sort(cells[:: -(-len(cells) // _QUANTILE_ROWS)], axis=0)
     last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=0) - 1, 0)

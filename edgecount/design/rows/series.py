@@ -17,7 +17,14 @@ from edgecount.design.readings import (
     dependence_notice,
     settled,
 )
-from edgecount.design.rows.blocks import detected_blocks, is_long, matching_blocks, shortest_blocks
+from edgecount.design.rows.blocks import (
+    detected_blocks,
+    halved,
+    is_long,
+    matching_blocks,
+    shortest_blocks,
+    wanders,
+)
 from edgecount.design.rows.memory import Memory, find_memory
 from edgecount.design.rows.order import labels_run, sorting
 from edgecount.design.rows.scores import probed_columns, row_scores
@@ -45,13 +52,15 @@ def find_series(rows: Gathered, plain: Trial, sortable: list[int]) -> Structure 
     is_series = stretches and not (is_sorted or memory.uneven)
     if is_series and not is_long(memory.overall, rows.sizes):
         return settled(whole, notice=notice)
-    if is_series and (short := shortest_blocks(rows, plain, memory)):
+    if wandering := bool(is_series and wanders(memory, scores)):
+        whole = halved(rows, plain)
+    elif is_series and (short := shortest_blocks(rows, plain, memory)):
         readings = (
             Reading((whole,), "neighbouring rows stay alike for long", _length_of(whole)),
             Reading((short,), "the likeness of neighbouring rows fades quickly", _length_of(short)),
         )
         return Structure(readings, dependence_notice(notice))
-    matched = matching_blocks(rows, plain, scores) if stretches else None
+    matched = matching_blocks(rows, plain, scores, wandering=wandering) if stretches else None
     notice, trials = _describe(memory, matched or whole), [matched or whole]
     slow = np.array([is_long(own, rows.sizes) for own in memory.columns])
     if rows.distances is None and (

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from edgecount.base.arrays import Floats
+from edgecount.design.columns.roles import EPOCH_NUMBERS
 from edgecount.tables.names import name_hint, names_a_clock
 from edgecount.tables.table import Column, name_key
 
@@ -48,7 +49,9 @@ def _is_running_clock(column: Column, batches: list[Floats]) -> bool:
         return False
     cells = np.concatenate(batches)
     steps = np.diff(cells)
-    return bool(cells.min() > 1e8 or np.sum(steps > 0) > _NEARLY_ALL * np.count_nonzero(steps))
+    return bool(
+        cells.min() > EPOCH_NUMBERS or np.sum(steps > 0) > _NEARLY_ALL * np.count_nonzero(steps)
+    )
 
 
 def _rises(batches: list[Floats], *, strictly: bool = False) -> bool:
