@@ -77,11 +77,11 @@ def by_dataset(service: Deployment, x: np.ndarray, y: np.ndarray) -> bytes:
 
 
 def compare(cases: list[tuple[int, int, str, int]]) -> None:
-    """Medians over fresh data, so that nothing is cached. The target is 1.2 x library + 15 ms."""
+    """Medians over fresh data, so that nothing is cached."""
     warm_up()
     rng = np.random.default_rng(0)
     with running("embedded") as embedded, running("distributed") as distributed:
-        print_header("default test", "library", "target", *MODES)
+        print_header("default test", "library", *MODES)
         for rows, columns, how, repeats in cases:
             times: list[list[float]] = []
             for _ in range(repeats):
@@ -92,7 +92,7 @@ def compare(cases: list[tuple[int, int, str, int]]) -> None:
                     times[-1].append(Stopwatch(service)("/v1/tests?wait=600", body))
                     time.sleep(rows * 1e-6)  # Its graph is cached after the answer is sent.
             library, *served = np.median(times, axis=0)
-            figures = map(duration, (library, 1.2 * library + 0.015, *served))
+            figures = map(duration, (library, *served))
             print_row(f"{rows:,} x {columns}, {how}", *figures)
 
 
@@ -121,7 +121,7 @@ def shapes() -> None:
         ("clustered", 200_000, 3, {"graph": {"kind": "mst", "k": 5}}),
     ]
     with running("embedded") as embedded, running("distributed") as distributed:
-        print_header("test", "library", "target", *MODES, "command")
+        print_header("test", "library", *MODES, "command")
         for shape, rows, columns, options in cases:
             points, times = make(shape, rows, columns), []
             for dropped in range(5):  # other rows each time, so that nothing is cached
@@ -132,7 +132,7 @@ def shapes() -> None:
                     times[-1].append(Stopwatch(service)("/v1/tests?wait=600", body))
                     time.sleep(0.3)
             library, *served = np.median(times, axis=0)
-            figures = library, 1.2 * library + 0.015, *served, command_time(x, y, options)
+            figures = library, *served, command_time(x, y, options)
             named = ", ".join(f"{k} {v}" for k, v in options.get("graph", options).items())
             print_row(f"{shape}, {rows:,} x {columns} {named}".strip(), *map(duration, figures))
 
