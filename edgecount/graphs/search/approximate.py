@@ -176,7 +176,9 @@ def build_inverted_file(
         cells = find_cells(merged.points, merged.first, part.part(0, 0.8), router)
         distinct = merged.arranged(cells.rows, part.part(0.8, 0.9))
         space = space_of(distinct.points, distance, ties)
-        return InvertedFile(distinct, space, cells, k, effort, part.part(0.9, 1))
+        # Beside careful cells more rows cost little, and what a low budget misses lies together.
+        own = effort._replace(least=max(effort.least, _EASY_ROWS)) if router else effort
+        return InvertedFile(distinct, space, cells, k, own, part.part(0.9, 1))
 
     if (width := merged.points.shape[1]) < effort.careful_width:
         quick = build(work.part(0, 0.3), None)
