@@ -17,8 +17,8 @@ from edgecount.two_sample import two_sample_test
 from edgecount.work import Work
 
 _KEPT_ROWS, _KEPT_CELLS = 8_000, 1 << 22
-_FEWEST_ROWS, _TIMES_THE_BATCH = 1_000, 4
-"""With a reference of four times the batch, an endless one would add only 12% to a z score."""
+_FEWEST_ROWS, _TIMES_THE_BATCH = 1_000, 3
+"""With a reference of three times the batch, an endless one would add only 15% to a z score."""
 
 
 @dataclass(frozen=True)
