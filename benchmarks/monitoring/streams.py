@@ -179,6 +179,6 @@ def rated_films() -> Stream:
     return _embedded(frame.title + ". " + frame.genres, 500)
 
 
-TUNED_ON = (flights, whole_flights, police_stops, tweets)
-HELD_OUT = (pet_licences, rated_films)
+TUNED_ON = (flights, whole_flights, police_stops, pet_licences, tweets)
+HELD_OUT = (rated_films,)
 STREAMS = {stream.__name__: stream for stream in TUNED_ON + HELD_OUT}

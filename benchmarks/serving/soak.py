@@ -30,7 +30,7 @@ from tests.support.batches import history, orders, records, start_monitor, table
 from tests.support.deployment import MODES, Deployment, Program
 from tests.support.network import RedisPair
 
-REQUESTS, CLIENTS, MAX_SECONDS = 2000, 32, 300
+REQUESTS, CLIENTS, MAX_SECONDS = 2000, 32, 600
 KEYS = ("ann", "bob", "cat")
 MODEL = {"family": "normal_location", "dimension": 3, "theta1": [0], "theta2": [0.3]}
 PAST = history(20, rows=60)

@@ -25,7 +25,6 @@ _STEADY = 0.25
 _RARE_LABEL = 0.001
 _FLOAT32 = 1.2e-7
 """A value is the same after it has been stored as float32."""
-_LEAST_REPEATS = 3
 
 
 @dataclass(frozen=True)
@@ -134,7 +133,7 @@ def _new_mode(cells: Floats, common: Iterable[float]) -> Floats:
         known[slice(*values.searchsorted(value + np.array([-1, 1]) * _FLOAT32 * abs(value)))] = True
         known |= values == value
     counts[known] = 0
-    if counts.max(initial=0) < _LEAST_REPEATS:
+    if not counts.any():
         return np.zeros(len(cells))
     return np.asarray(cells == values[counts.argmax()], np.float64)
 
