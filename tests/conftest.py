@@ -1,13 +1,36 @@
-"""Running services, for any test that needs one."""
+"""Running services, for any test that needs one, and how tests are chosen and grouped."""
 
 import os
 import shutil
 import subprocess
+from collections import Counter
 
 import pytest
 
 from tests.support.deployment import MODES, Deployment
 from tests.support.objects import Minio
+
+SHARED = {"embedded", "distributed", "service", "keyed"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="run every case of the long tests")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """A service is slow to start, so all files that use a shared one go to one process."""
+    sharing = {item.path for item in items if SHARED & set(item.fixturenames)}
+    cases, kept = Counter(), []
+    for item in items:
+        if item.path in sharing:
+            item.add_marker(pytest.mark.xdist_group("shared"))
+        cases[item.function] += 1
+        limit = None if config.option.thorough else item.get_closest_marker("usually_first")
+        if limit is None or cases[item.function] <= limit.args[0]:
+            kept.append(item)
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = kept
 
 
 def _require(program):

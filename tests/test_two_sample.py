@@ -110,6 +110,7 @@ NULLS = {
 
 
 @pytest.mark.parametrize("case", NULLS)
+@pytest.mark.usually_first(3)
 def test_false_alarms_stay_at_alpha(case):
     draw, n1, options = NULLS[case]
 

@@ -38,7 +38,7 @@ class JobFields(Options):
 
 
 class Reply(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
 
 
 class JobError(Reply):

@@ -87,7 +87,7 @@ def test_typescript(embedded, folder, require):
     assert answers == {"reject": True, "refusal": 422, "alarm": True}
 
 
-def test_schemathesis_finds_no_fault_and_no_reply_outside_the_schema(tmp_path):
+def test_schemathesis_finds_no_fault_and_no_reply_outside_the_schema(tmp_path, request):
     checks = [
         "not_a_server_error",
         "status_code_conformance",
@@ -98,7 +98,8 @@ def test_schemathesis_finds_no_fault_and_no_reply_outside_the_schema(tmp_path):
     # Its own server, because it may start simulations of any size.
     with Deployment("embedded", tmp_path, threads=1, job_seconds=2) as service:
         (tmp_path / "schemathesis.toml").write_text('[parameters]\n"query.wait" = 0.05\n')
-        options = f"--seed 1 --max-examples 15 --checks {','.join(checks)} --no-shrink"
+        examples = 15 if request.config.option.thorough else 5
+        options = f"--seed 1 --max-examples {examples} --checks {','.join(checks)} --no-shrink"
         options += " --exclude-operation-id stream_job_events --phases examples,fuzzing"
         run("schemathesis", "run", f"{service.url}/openapi.json", *options.split(), cwd=tmp_path)
         assert [line for line in service.server.lines() if line["level"] == "error"] == []

@@ -25,6 +25,7 @@ def false_alarm(case, run, **options):
         "AR(0.5), 100 + 100 x 50",
     ],
 )
+@pytest.mark.usually_first(2)
 def test_dependent_rows_hold_the_level_unless_declared_independent(case):
     assert holds_its_level(lambda run: false_alarm(case, run))
     assert not holds_its_level(lambda run: false_alarm(case, run, block_size=1))

@@ -31,6 +31,7 @@ def test_an_example_prints_what_the_manual_shows(name, capsys):
 
 
 @pytest.mark.parametrize("name", ["penguins.csv", "penguins-raw.csv"])
+@pytest.mark.usually_first(1)
 def test_random_halves_of_the_penguins_do_not_differ(name):
     table = as_table(pd.read_csv(PENGUINS / name).assign(half=False), "data")
     options = {"group_column": "half", "explain": False, "permutations": 99, "threads": 1}

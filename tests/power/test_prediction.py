@@ -26,6 +26,7 @@ def codes(result):
 
 
 @pytest.mark.parametrize("case", [*REFERENCE, FIGURE_10B[0]], ids=lambda case: case.name)
+@pytest.mark.usually_first(2)
 def test_known_powers(case):
     result = predict_power(case.request)
     low, high = result.power_interval
@@ -52,6 +53,7 @@ def test_known_powers(case):
         ),
     ],
 )
+@pytest.mark.usually_first(1)
 def test_it_predicts_what_the_real_test_does(model, n1, n2, test):
     spec = PowerSpec.parse({"model": model, "n1": n1, "n2": n2, "test": test})
     pair, rng, rejections = Pair.of(spec.model), np.random.default_rng(0), 0

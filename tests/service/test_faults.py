@@ -29,6 +29,7 @@ from tests.support.objects import KEY, SECRET
 pytestmark = pytest.mark.xdist_group("faults")
 
 CHUNKS, THREADS = 24, 2
+PAST = history(20, rows=60)
 SPEC = simulation(60, points=CHUNKS, replications=30)
 
 
@@ -51,6 +52,13 @@ def victim(deployment):
 @pytest.fixture(scope="module")
 def undisturbed():
     return as_json(simulate(SPEC))
+
+
+@pytest.fixture
+def monitor(victim):
+    path = start_monitor(victim.client, PAST)
+    eventually(lambda: victim.client.get(path).json()["baseline"])
+    return path
 
 
 @pytest.fixture
@@ -93,12 +101,19 @@ def test_pool_children_killed(victim, underway, undisturbed):
     assert assert_resumes(victim, underway, undisturbed)["retries"] > 0
 
 
-def test_the_whole_worker_or_embedded_server_killed(victim, underway, undisturbed):
+def test_the_whole_worker_or_embedded_server_killed(victim, monitor, underway, undisturbed):
+    client, days = victim.client, [orders(day, 60) for day in range(12)]
+    batches = [client.post(f"{monitor}/batches?wait=0", json={"y": records(day)}) for day in days]
+    eventually(lambda: client.get(monitor).json()["last_batch"], step=0.005)
     stop_and_leave_no_orphan(victim.computing, signal.SIGKILL)
     victim.computing.start()
     assert assert_resumes(victim, underway, undisturbed)["retries"] > 0
+    local = Monitor(PAST, batch_column="day")
+    results = [ended(client, reply.json()["id"])["result"] for reply in batches]
+    assert results == [as_json(local.check(table(day))) for day in days]
 
 
+@pytest.mark.parametrize("mode", ["embedded"], indirect=True, scope="session")
 def test_the_fork_server_killed(victim, underway, undisturbed):
     consumers = victim.computing.consumers()
     consumers[0].parent().kill()
@@ -220,22 +235,3 @@ def test_the_first_of_two_workers_on_one_test_killed(victim):
     assert [len(logged([one], "piece started", job_id)) for one in workers] == [1, 1]
     pieces = [(line["loop"], line["first_item"]) for line in done(*workers)]
     assert job["retries"] == 1 and 5 < len(set(pieces)) >= len(pieces) - 1
-
-
-def test_a_second_server_on_the_same_folder_shares_the_jobs(embedded):
-    with Deployment("embedded", embedded.folder, threads=1) as second:
-        job_id = start(second.client, "/v1/tests", samples(65))
-        assert ended(embedded.client, job_id)["status"] == "succeeded"
-
-
-def test_a_monitor_takes_each_batch_once_across_kills(victim):
-    client, past = victim.client, history(20, rows=60)
-    path, days = start_monitor(client, past), [orders(day, 60) for day in range(12)]
-    jobs = [client.post(f"{path}/batches?wait=0", json={"y": records(day)}).json() for day in days]
-    eventually(lambda: client.get(path).json()["last_batch"], step=0.005)
-    victim.computing.stop()
-    victim.computing.start()
-    victim.wait_until_ready()
-    local = Monitor(past, batch_column="day")
-    results = [ended(client, job["id"])["result"] for job in jobs]
-    assert results == [as_json(local.check(table(day))) for day in days]

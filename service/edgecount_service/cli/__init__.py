@@ -1,5 +1,6 @@
 """The `edgecount` command. A subcommand is imported only when it is named, to start fast."""
 
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -8,6 +9,9 @@ import typer
 from typer.core import TyperGroup
 
 from edgecount.base.errors import EdgecountError
+
+# Imports make some million objects that all stay, which the usual threshold would scan many times.
+gc.set_threshold(50_000)
 
 COMMANDS = {
     "test": ("test", "test"),

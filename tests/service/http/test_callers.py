@@ -23,8 +23,6 @@ from tests.support.bodies import (
 from tests.support.deployment import Deployment, eventually
 from tests.support.network import Nginx
 
-pytestmark = pytest.mark.xdist_group("callers")
-
 GZIP = {"Content-Encoding": "gzip"}
 ADDRESS_OF_A_POD = {"Host": "10.1.2.3:8000"}
 

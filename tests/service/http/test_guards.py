@@ -22,8 +22,6 @@ from tests.support.bodies import (
 )
 from tests.support.deployment import EDGECOUNT, Deployment, eventually
 
-pytestmark = pytest.mark.xdist_group("guards")
-
 ANN, BOB = ({"Authorization": f"Bearer {key}"} for key in ("key-of-ann", "key-of-bob"))
 
 

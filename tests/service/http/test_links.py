@@ -1,12 +1,8 @@
 """A report's link opens that report without the key, and nothing else."""
 
-import pytest
-
 from edgecount_service.http.links import ReportLinks
 from edgecount_worker.settings import Settings, owner_of
 from tests.support.bodies import detail, samples, slow_test
-
-pytestmark = pytest.mark.xdist_group("keyed")
 
 ANN, BOB = ({"Authorization": f"Bearer {key}"} for key in ("key-of-ann", "key-of-bob"))
 BROWSER = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}

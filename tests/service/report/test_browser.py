@@ -12,8 +12,6 @@ from edgecount_worker.kinds import KINDS
 from tests.support.deployment import eventually
 from tests.support.tables import awkward_trial
 
-pytestmark = pytest.mark.xdist_group("keyed")
-
 DESKTOP, PHONE = 1200, 360
 ANN = {"Authorization": "Bearer key-of-ann"}
 MARKUP = "<img src=x onerror=document.title=1>"

@@ -22,7 +22,7 @@ from tests.support.bodies import (
     slow_test,
     start,
 )
-from tests.support.deployment import eventually
+from tests.support.deployment import Deployment, eventually
 
 POOLED = np.random.default_rng(1).normal(size=(24, 2))
 RECORDS = [
@@ -159,3 +159,9 @@ def test_the_server_process_never_loads_numba(service):
 
     assert loads_numba(service.computing.consumers()[0])
     assert not loads_numba(psutil.Process(service.server.process.pid))
+
+
+def test_a_second_server_on_the_same_folder_shares_the_jobs(embedded):
+    with Deployment("embedded", embedded.folder, threads=1) as second:
+        job_id = start(second.client, "/v1/tests", samples(65))
+        assert ended(embedded.client, job_id)["status"] == "succeeded"
