@@ -3,6 +3,8 @@ BIN := .venv/bin
 # uv installs the same pinned versions as pip, only faster.
 UV := uv pip install --python $(BIN)/python
 PIP := $(if $(shell command -v uv),$(UV),$(BIN)/python -m pip install)
+# Without bytecode, each of the many processes that the tests start would take twice as long.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install serve test test-checked test-lowest lint bench openapi constraints
 
