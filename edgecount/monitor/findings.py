@@ -28,7 +28,7 @@ class Findings:
     usual: list[Entry]
 
     def listed(self, ranking: Ranking, threshold: float) -> list[Unusual]:
-        """Causes come before their effects: the size, the column most to blame, and so on."""
+        """Causes come before their effects, beginning with the column that is most to blame."""
         *evidence, small, together = ranking.scores.evidence[-1].tolist()
         subjects, flawed = self.sets.subjects, self.cells.flaws.keys()
         sound = [
@@ -42,16 +42,19 @@ class Findings:
                 blame.update(dict.fromkeys(subjects[k], evidence[k] ** 2))
         found = [k for k in sound if evidence[k] > threshold]
         # When most columns move, as those of an embedding do, none of them is the cause.
-        diffuse = sum(len(subjects[k]) == 1 for k in found) > LISTED
+        moved = len({subjects[k] for k in found if len(subjects[k]) == 1})
+        diffuse = moved > LISTED
 
         def order(k: int) -> tuple[bool, float, bool, float]:
             most = max((blame[name] for name in subjects[k]), default=0)
             return bool(subjects[k]) == diffuse, -most, len(subjects[k]) > 1, -evidence[k]
 
-        listed = [self.size()] if small > threshold else []
+        listed = [Unusual(f"{moved:,} columns are unusual at once", [])] if diffuse else []
         for k in sorted(found, key=order)[:LISTED]:
             columns = sorted(subjects[k], key=lambda name: -blame[name])
             listed.append(self._of_set(self._strongest(k, ranking), columns))
+        if small > threshold:  # A source that is lost shrinks the batch too.
+            listed.insert(int(any(evidence[k] > small for k in found)), self.size())
         if together > threshold and not flawed and not found:
             listed.append(Unusual("many sets of rows are each a little off their usual share", []))
         return listed[:LISTED]

@@ -181,7 +181,7 @@ class Monitor:
             return by_flaws(
                 [Unusual(f"the batch has {'only one row' if rows else 'no rows'}", [], rows)]
             )
-        flaws = copied + _flaws(findings.cells.flaws, len(self.prepared.reference.columns.names))
+        flaws = copied + _flaws(findings, len(self.prepared.reference.columns.names))
         if ranking and learned:
             judged = by_rank(findings, ranking, options.alpha, again=self.history.kept_last_out)
             return by_flaws(flaws, judged) if flaws else judged
@@ -238,9 +238,12 @@ def begin(batches: Batches, options: MonitorOptions, work: Work) -> tuple[Prepar
     return Prepared(options, reference, None, notices), History(kept)
 
 
-def _flaws(flaws: dict[str, str], watched: int) -> list[Unusual]:
+def _flaws(findings: Findings, watched: int) -> list[Unusual]:
+    flaws, width = findings.cells.flaws, findings.batch.values.shape[1]
     if len(flaws) == watched > 1:
-        return [Unusual("none of the history's columns is there in the same type", [])]
+        return [
+            Unusual(f"the batch's {width:,} column(s) match none of the {watched:,} watched", [])
+        ]
     return [Unusual(flaw, [name]) for name, flaw in flaws.items()]
 
 

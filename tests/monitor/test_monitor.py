@@ -56,7 +56,7 @@ FAULTS = {
     "20% of rows repeat another row of the batch": lambda v: table(np.vstack([v[:240], v[:60]])),
     "the batch has no rows": lambda values: [],
     "column 'km' is absent": lambda values: Table(values[:, :3], HEADER[:3]),
-    "none of the history's columns is there": lambda values: values[:, :2],
+    "the batch's 2 column(s) match none of the 4 watched": lambda values: values[:, :2],
 }
 
 
@@ -65,7 +65,7 @@ def test_a_fault_alarms_and_is_named_first(monitor, words):
     result = monitor.check(FAULTS[words](orders(1)))
     assert result.alarm and result.p_value <= 0.05 and not result.entered_history
     assert result.unusual[0].description.startswith(words) and words in result.summary
-    assert result.columns[:1] == words.split("'")[1:2] * ("history's" not in words)
+    assert result.columns[:1] == words.split("'")[1:2] * ("batch's" not in words)
 
 
 def test_a_finding_is_true_of_the_rows_that_it_shows(monitor):

@@ -80,7 +80,7 @@ class Lines:
             for near in (inside, inside / 2 + outside / 2):
                 cut = float(f"{near:.{digits}g}")
                 if cut != outside and min(inside, outside) <= cut <= max(inside, outside):
-                    return f"{cut:.16g}"
+                    return repr(cut + 0.0).removesuffix(".0")
         return repr(float(inside))
 
     def alone(self) -> Longs:
