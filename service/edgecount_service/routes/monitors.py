@@ -27,7 +27,7 @@ def _reply(service: Service, monitor: StoredMonitor) -> Monitor:
     status, error = service.backend.monitor_manager.status(monitor)
     return Monitor(
         id=monitor.id,
-        settings=MonitorRequest.model_validate_json(bytes(monitor.settings)),
+        settings=monitor.request,
         status=status,
         error=error,
         baseline=monitor.baseline,

@@ -41,7 +41,7 @@ class MonitorManager:
         if self.monitors.read(monitor_id) is None:
             self._add(owner, monitor_id, request)
         monitor = self.monitors.find(owner, monitor_id).monitor
-        if MonitorRequest.model_validate_json(bytes(monitor.settings)) != request:
+        if monitor.request != request:
             raise InvalidInput(KEY_REUSED)
         self.monitors.store.confirm(monitor.record)
         return monitor

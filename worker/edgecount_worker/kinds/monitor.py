@@ -11,7 +11,6 @@ from edgecount.tables.storage import load_table
 from edgecount_schemas.monitors import (
     BatchJob,
     BatchRequest,
-    MonitorRequest,
     MonitorTask,
     PreparationJob,
 )
@@ -62,12 +61,11 @@ def _store_prepared(found: Snapshot, job: JobArguments, monitors: Monitors) -> N
     from edgecount.monitor.monitor import Monitor
 
     stored = found.monitor
-    request = MonitorRequest.model_validate_json(bytes(stored.settings))
     monitor = Monitor(
         load_table(_blob(monitors.store, stored.dataset)),
         threads=job.work.threads,
         progress=job.work.progress,
-        **request.model_dump(include=set(MonitorOptions.model_fields)),
+        **stored.request.model_dump(include=set(MonitorOptions.model_fields)),
     )
     stored.baseline = monitor.baseline
     changes = monitors.write_reference(stored, dump(monitor.prepared))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from edgecount.monitor.results import Baseline, BatchSummary
+from edgecount_schemas.monitors import MonitorRequest
 from edgecount_worker.errors import Conflict, NotFound
 from edgecount_worker.stores.base import Batch, Buffer, Entry, Store
 from edgecount_worker.stores.datasets import needers_index
@@ -42,6 +43,10 @@ class StoredMonitor(msgspec.Struct):
     @property
     def record(self) -> str:
         return PREFIX + self.id
+
+    @property
+    def request(self) -> MonitorRequest:
+        return MonitorRequest.model_validate_json(bytes(self.settings))
 
     @property
     def alarm(self) -> bool:
