@@ -81,6 +81,8 @@ def _per_value(days: pl.Series, order: DateOrder) -> pl.Series:
     words = distinct.str.replace_all(r"\W+", " ").str.replace(r"sept\b", "sep")
     seconds = pl.repeat(None, len(distinct), dtype=pl.Float64, eager=True)
     for shape, form in (_CALENDARS | _ORDERED[order]).items():
+        if seconds.count() == distinct.count():
+            break
         fits = distinct.str.contains(f"^{shape}$").fill_null(False)
         if fits.any():
             cells = words.set(~fits, None) + ("" if "%d" in form else " 1")

@@ -48,7 +48,7 @@ def parse_text(raw: RawColumn, dialect: Dialect) -> Parsed:
             return Parsed(Column(raw.name), values)
     elif not dialect.missing and (seconds := read_timestamps(raw.cells)) is not None:
         return Parsed(Column(raw.name, "date"), seconds.to_numpy())
-    if len(raw.cells) > 10 * _PROBE:
+    if len(raw.cells) > 10 * _PROBE and not _repeats(raw.cells):
         # If rows from all over the column are plainly labels, such as UUIDs, then it is labels.
         probe = _Text(raw.name, raw.cells.gather_every(len(raw.cells) // _PROBE), dialect).parse()
         if len(probe.column.labels) > _MANY and not (probe.note or probe.column.problem):
@@ -62,8 +62,7 @@ class _Text:
     def __init__(self, name: str, cells: pl.Series, dialect: Dialect) -> None:
         self.name, self.dialect, self.codes = name, dialect, None
         if _repeats(cells):
-            distinct = cells.drop_nulls().unique(maintain_order=True).cast(pl.String)
-            cells, self.codes = distinct, cells.cast(pl.Enum(distinct)).to_physical()
+            cells, self.codes = _coded(cells)
         cells = tidied(cells)
         self.written = cells.set(spelled_as(cells, dialect.missing), None)
         self.absent = spelled_as(self.written, MISSING)
@@ -195,6 +194,8 @@ class _Text:
         return values if self.codes is None else values.gather(self.codes)
 
     def _share(self, flags: pl.Series) -> float:
+        if not flags.any():
+            return 0.0
         return float(self._by_row(flags).sum()) / float(self._by_row(self.text.is_not_null()).sum())
 
     def _first_row(self, flags: pl.Series) -> str:
@@ -206,3 +207,13 @@ def _repeats(cells: pl.Series) -> bool:
     if cells.dtype != pl.String or cells.head(10 * _PROBE).n_unique() < 5 * _PROBE:
         return True
     return bool((cells.str.len_bytes() > _LONG_CELL).any())
+
+
+def _coded(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct cells as they first occur, and each row's place among them."""
+    for seen in (cells.head(10 * _PROBE), cells):  # the first rows usually hold them all
+        distinct = seen.drop_nulls().unique(maintain_order=True).cast(pl.String)
+        codes = cells.cast(pl.Enum(distinct), strict=False).to_physical()
+        if codes.null_count() == cells.null_count():
+            break
+    return distinct, codes

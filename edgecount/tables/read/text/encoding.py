@@ -3,16 +3,22 @@
 import codecs
 import io
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 import chardetng_py
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
 from edgecount.base.errors import InvalidInput
+from edgecount.work import Outcome, Work, spans
 
-_BLOCK = 1 << 18
+_BLOCK, _BLOCKS_PER_TASK = 1 << 19, 16
 # The detector's names for Windows code pages, where Python means a smaller set or nothing by them.
 _WINDOWS = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "cp950", "windows-874": "cp874"}
 _NOT_TEXT = (
@@ -34,11 +40,27 @@ class Text:
 
     def count(self, characters: bytes) -> list[int]:
         """Of each, in one pass."""
-        totals = np.zeros(len(characters), np.int64)
+        found = self._by_block(lambda block: [np.count_nonzero(block == c) for c in characters])
+        return list(np.sum(found, axis=0).tolist())
+
+    def beyond_ascii(self) -> bytes:
+        """Whole lines, from the first block that holds such a character."""
+        largest = np.array(self._by_block(lambda block: block.max(initial=0)))
         with self.open() as file:
-            while len(block := np.frombuffer(file.read(_BLOCK), np.uint8)):
-                totals += [np.count_nonzero(block == character) for character in characters]
-        return list(totals.tolist())
+            file.seek(_BLOCK * int(np.argmax(largest > 127)))
+            return file.read(_BLOCK) + file.readline() if largest.max() > 127 else b""
+
+    @cached_property
+    def _bytes(self) -> NDArray[np.uint8]:
+        if isinstance(self.source, Path):
+            return np.asarray(np.memmap(self.source, mode="r"))
+        return np.frombuffer(self.source, np.uint8)
+
+    def _by_block(self, measure: Callable[[NDArray[np.uint8]], Outcome]) -> list[Outcome]:
+        blocks = np.split(self._bytes, range(_BLOCK, len(self._bytes), _BLOCK))
+        runs = [blocks[slice(*span)] for span in spans(len(blocks), _BLOCKS_PER_TASK)]
+        found = Work(pl.thread_pool_size()).map(lambda run: list(map(measure, run)), runs)
+        return list(chain.from_iterable(found))
 
     def head(self, size: int = _BLOCK) -> bytes:
         with self.open() as file:
@@ -70,9 +92,6 @@ def read_text(path: Path, encoding: str | None) -> Text:
 def _encoding(text: Text) -> str:
     if text.head().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
-    with text.open() as file:
-        pieces = iter(lambda: file.read(_BLOCK) + file.readline(), b"")
-        telling = next((piece for piece in pieces if not piece.isascii()), b"")
     # A few labels cannot tell the Latin code pages apart, so the hint favours the Western one.
-    found = chardetng_py.detect(telling, allow_utf8=True, tld=b"fr")
+    found = chardetng_py.detect(text.beyond_ascii(), allow_utf8=True, tld=b"fr")
     return _WINDOWS.get(found, found)
