@@ -3,11 +3,12 @@
 from typing import Any, Unpack
 
 from edgecount.design.design import choose_design
-from edgecount.design.gather import gather
+from edgecount.design.gather import Gathered, gather
 from edgecount.explain.explain import explain
 from edgecount.graphs.cache import Cache
+from edgecount.graphs.search.cost import LONG_ROW, is_approximate
 from edgecount.kernels.blas import one_blas_thread
-from edgecount.options import TwoSampleKeywords, parse_keywords
+from edgecount.options import TwoSampleKeywords, TwoSampleOptions, parse_keywords
 from edgecount.points.pool import Pooler
 from edgecount.results import Cached, TestResult
 from edgecount.team import go_on_alone
@@ -43,7 +44,8 @@ def two_sample_test(
     work = Work.start(threads, progress)
     rows = gather(x=x, y=y, data=data, distances=distances, n1=n1, options=chosen)
     design = choose_design(rows, chosen, relabels=chosen.relabels)
-    pooler = Pooler(design, chosen.metric, chosen.scale, work.part(0.05, 0.05))
+    compact = _may_stay_float32(rows, chosen)
+    pooler = Pooler(design, chosen.metric, chosen.scale, work.part(0.05, 0.05), compact=compact)
     conclusion = conclude(pooler, chosen, work.part(0.05, 0.9), cache)
     go_on_alone()
     explanation = None
@@ -71,3 +73,10 @@ def two_sample_test(
         inconclusive=conclusion.inconclusive,
         readings=conclusion.readings,
     )
+
+
+def _may_stay_float32(rows: Gathered, options: TwoSampleOptions) -> bool:
+    """Where the rows are searched approximately and in place, more digits only take memory."""
+    width, engine = len(rows.columns), options.graph.engine
+    by_default = options.chosen_statistic == "adaptive" and engine == "auto"
+    return by_default and width >= LONG_ROW and is_approximate(engine, sum(rows.sizes), width)

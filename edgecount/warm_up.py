@@ -2,12 +2,21 @@
 
 import numpy as np
 
+from edgecount.base.arrays import frozen
+from edgecount.design.design import choose_design
+from edgecount.design.gather import gather
+from edgecount.explain.explain import explain
 from edgecount.graphs import warm_up as graphs
+from edgecount.graphs.search.cells import Router, find_cells
 from edgecount.monitor.monitor import Monitor
+from edgecount.options import parse_keywords
+from edgecount.points.pool import Pooler
 from edgecount.points.scaling import scale_columns
 from edgecount.power.api import predict_power
 from edgecount.tables.table import Column, Table
 from edgecount.two_sample import two_sample_test
+from edgecount.verdict.conclusion import conclude
+from edgecount.work import Work
 
 
 def warm_up() -> None:
@@ -29,6 +38,7 @@ def warm_up() -> None:
     two_sample_test(data=table, group_column="g", strata_column="s", threads=1)
     two_sample_test(points[:40], points[40:], block_size=4, threads=1)
     _warm_the_scan()
+    _warm_float32()
     Monitor(table, batch_column="s", threads=1).check(table, threads=1)
 
 
@@ -41,3 +51,15 @@ def _warm_the_scan() -> None:
     # Past 65,535 rows the counts are wider.
     many = np.arange(33_000.0) % 3
     two_sample_test(many, many, block_size=1, permutations=19, explain=False, threads=1)
+
+
+def _warm_float32() -> None:
+    """Only large data stay float32 in a test, so these few rows are taken through its steps."""
+    points = np.random.default_rng(0).standard_normal((80, 3), np.float32)
+    options, work = parse_keywords({"metric": "cosine"}), Work()
+    rows = gather(x=points[:40], y=points[40:], data=None, distances=None, n1=None, options=options)
+    design = choose_design(rows, options, relabels=True)
+    pooler = Pooler(design, options.metric, options.scale, work, compact=True)
+    conclusion = conclude(pooler, options, work, None)
+    explain(conclusion, pooler.shared_rows, options, work, everything=False)
+    find_cells(frozen(points), np.arange(80, dtype=np.int32), work, Router())

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
 
 from edgecount.base.cgroups import cpu_limit
 from edgecount.base.errors import InvalidInput
@@ -18,6 +20,7 @@ Progress = Callable[[float], None]
 """Receives the fraction done, on the calling thread. It cancels by raising `Cancelled`."""
 
 
+_CELLS_AT_ONCE = 1 << 18
 _cpu_limit = cache(cpu_limit)
 
 
@@ -72,3 +75,9 @@ class Work:
 def spans(total: int, size: int) -> list[tuple[int, int]]:
     """Cut range(total) into (begin, end) pieces. They never depend on the thread count."""
     return [(begin, min(begin + size, total)) for begin in range(0, total, size)]
+
+
+def row_slices(matrix: NDArray[Any], rows: int | None = None) -> list[slice]:
+    """Pieces that are worth a thread's while in one pass over a matrix."""
+    size = 1 + _CELLS_AT_ONCE // max(matrix.shape[1], 1)
+    return [slice(*span) for span in spans(len(matrix) if rows is None else rows, size)]

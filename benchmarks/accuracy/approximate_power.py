@@ -1,8 +1,13 @@
-"""Power on the graph that `auto` builds, beside that on the exact one. An argument sets the rows.
+"""Power on the graph that `auto` builds, beside that on the exact one.
+
+The arguments are the rows, the seeds of the data sets (such as 1,2,3), and shapes.
 
 The pooled rows are fixed, and each row's chance of being a y depends on where it lies. So both
 graphs are built once, and judged on the same draws of the labels. Each difference is first tuned
 to a power near 0.7 on the exact graph, where a loss shows most, on other draws.
+
+The test fits its features and sets to a few rows, chosen by the graph's order, so one data set can
+favour either graph by luck. The standard error is taken across data sets.
 """
 
 import sys
@@ -47,8 +52,8 @@ def differences(points: Floats, random: np.random.Generator) -> Iterator[tuple[s
     yield "a checkerboard in three directions", lambda s: 2 * s**2 * checks
 
 
-def labellings(odds: Floats, random: np.random.Generator) -> Flags:
-    uniform = random.random((DRAWS, len(odds)), np.float32)
+def labellings(odds: Floats, random: np.random.Generator, draws: int) -> Flags:
+    uniform = random.random((draws, len(odds)), np.float32)
     keys = np.exp(odds, dtype=np.float32) * uniform / (1 - uniform)
     is_x = np.zeros(keys.shape, np.bool_)
     np.put_along_axis(is_x, keys.argpartition(len(odds) // 2)[:, : len(odds) // 2], True, 1)
@@ -76,29 +81,40 @@ class Judge:
         return float(np.mean(observed > np.quantile(null, 0.95)))
 
 
-def compare(name: str, x: object, y: object, planted: list[tuple[str, Odds]]) -> None:
-    random, exact, rough = np.random.default_rng(1), Judge(x, y, "exact"), Judge(x, y, "auto")
+def compare(x: object, y: object, planted: list[tuple[str, Odds]], seed: int) -> dict[str, Floats]:
+    """For each difference: the recall, and the power on each graph."""
+    random, exact, rough = np.random.default_rng(seed), Judge(x, y, "exact"), Judge(x, y, "auto")
+    found = {}
     for difference, odds in [*differences(exact.points, random), *planted]:
         strength = 0.5
         for step in range(2, 7):
-            strength += np.sign(0.7 - exact.power(labellings(odds(strength), random))) / 2**step
-        draws = [labellings(odds(strength), random) for _ in range(2)]
-        full, part = (np.mean([one.power(is_x) for is_x in draws]) for one in (exact, rough))
-        cells = (f"{value:.2f}" for value in (rough.recall or 1, full, part, full - part))
-        print_row(name, difference, *cells)
+            drawn = labellings(odds(strength), random, DRAWS // 4)
+            strength += np.sign(0.7 - exact.power(drawn)) / 2**step
+        is_x = labellings(odds(strength), random, DRAWS)
+        found[difference] = np.array([rough.recall or 1, exact.power(is_x), rough.power(is_x)])
+    return found
+
+
+def on_one_data_set(name: str, rows: int, seed: int) -> dict[str, Floats]:
+    shape, _, width = name.partition(":")
+    if not width:
+        return compare(*dealt(table(name), rows // 2, rows // 2, seed), [], seed)
+    points = make(shape, rows, int(width), seed)
+    points[:200] = points[200] + 0.25 * (points[:200] - points.mean(axis=0))
+    clump = [("a clump of 200 rows", lambda s: 4 * s * (np.arange(rows) < 200))]
+    return compare(*np.split(points, 2), clump, seed)
 
 
 @one_blas_thread()
 def main() -> None:
     rows = int(sys.argv[1]) if sys.argv[1:] else 100_000
-    shapes = sys.argv[2:] or ["flights", "gaussian:10", "gaussian:50", "topics:128"]
-    print_header(f"{rows:,} rows", "difference", "recall", "exact", "auto", "loss")
+    seeds = list(map(int, sys.argv[2].split(","))) if sys.argv[2:] else [11, 12, 13, 14]
+    shapes = sys.argv[3:] or ["flights", "gaussian:10", "gaussian:20", "gaussian:50", "topics:128"]
+    print_header(f"{rows:,} rows", "difference", "recall", "exact", "`auto`", "loss", "its s.e.")
     for name in shapes:
-        shape, _, width = name.partition(":")
-        if not width:
-            compare(name, *dealt(table(name), rows // 2, rows // 2), [])
-            continue
-        points = make(shape, rows, int(width))
-        points[:200] = points[200] + 0.25 * (points[:200] - points.mean(axis=0))
-        clump = [("a clump of 200 rows", lambda s: 4 * s * (np.arange(rows) < 200))]
-        compare(f"{shape} x {width}", *np.split(points, 2), clump)
+        runs = [on_one_data_set(name, rows, seed) for seed in seeds]
+        for difference in runs[0]:
+            recall, full, part = np.array([run[difference] for run in runs]).T
+            error = np.std(full - part) / np.sqrt(max(len(runs) - 1, 1))
+            cells = (*map(np.mean, (recall, full, part, full - part)), error)
+            print_row(name.replace(":", " x "), difference, *(f"{value:.2f}" for value in cells))

@@ -56,5 +56,5 @@ SHAPES: dict[str, Callable[[Generator, int, int], Floats]] = {
 }
 
 
-def make(shape: str, rows: int, width: int) -> Floats:
-    return SHAPES[shape](np.random.default_rng(0), rows, width)
+def make(shape: str, rows: int, width: int, seed: int = 0) -> Floats:
+    return SHAPES[shape](np.random.default_rng(seed), rows, width)

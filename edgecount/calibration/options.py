@@ -28,6 +28,11 @@ class CalibrationOptions(Options):
     def relabellings(self) -> int:
         return self.permutations or max(999, math.ceil(min(20 / self.alpha, MAX_PERMUTATIONS)))
 
+    @property
+    def convincing(self) -> int:
+        """So many relabellings end a test that stops when settled, if none matches the data."""
+        return self.relabellings
+
     def stops_when_settled(self, rows: int) -> bool:
         return self.permutations is None and (rows + 1) * (self.relabellings + 1) > _COSTLY
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Literal
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from edgecount.base.arrays import Flags, Floats, Indices
 from edgecount.base.errors import InvalidInput
+from edgecount.calibration.bit_lanes import BIT_LANES
 from edgecount.calibration.counting import least_p
 from edgecount.calibration.options import CalibrationOptions
 from edgecount.calibration.procedure import TIE, Labellings, Procedure, count_as_extreme
@@ -51,24 +52,30 @@ def calibrate(
         return decision
     seed = options.seed + int(procedure.salt, 16)
     draws = Relabellings(group_of_row, procedure.order, units, options.relabellings, seed)
-    stages = draws.stages() if options.stops_when_settled(len(group_of_row)) else [draws.total]
+    stages, enough = [draws.total], draws.total
+    if options.stops_when_settled(len(group_of_row)):
+        enough = min(math.ceil((options.convincing + 1) / BIT_LANES) * BIT_LANES, draws.total)
+        stages = draws.stages(enough)
     # Valid at every level: above the floor nothing changes, and below it only the bound counts.
     bound = cache(lambda: procedure.bound(group_of_row) if units is None else 1.0)
     parts = []
     for begin, end in pairwise([0, *stages]):
         part = work.part(begin / draws.total, end / draws.total)
-        parts.append(draws.measure(procedure.measure, part, begin, end))
+        spare = max(work.threads // math.ceil((end - begin) / BIT_LANES), 1)
+        parts.append(draws.measure(partial(procedure.measure_on, spare), part, begin, end))
         sums = np.concatenate(parts, axis=-1)
         labellings = Labellings(sums, np.full(end, 1 / end), units is not None)
         if draws.exhaustive:
             return _exactly(procedure, labellings, draws.least_p, draws.total)
         p_value = labellings.p_value(procedure.evidence(labellings))
-        if p_value <= 1 / end and (end == draws.total or bound() <= _CERTAIN * options.alpha):
+        if end > enough:  # count the outcomes that would have stopped there as more extreme
+            p_value = min(p_value + (1 - enough / end) ** (p_value * end) / enough, 1.0)
+        elif p_value <= 1 / end and (end == enough or bound() <= _CERTAIN * options.alpha):
             p_value = min(p_value, bound())
             break
         if _is_far_above(p_value, end, options.alpha):
             break
-    least = min(max(draws.least_p, 1 / draws.total), p_value)
+    least = min(max(draws.least_p, 1 / enough), p_value)
     return Decision(p_value, "permutation", procedure, labellings, least, end - 1)
 
 

@@ -82,6 +82,10 @@ class Procedure(ABC):
         `group` is the sample that counts as x.
         """
 
+    def measure_on(self, threads: int, bits: Words, group: int) -> Floats:
+        """The same, where one batch has several threads to itself."""
+        return self.measure(bits, group)
+
     @abstractmethod
     def evidence(self, labellings: Labellings) -> Floats:
         """Per labelling, a standardised value that is large when the samples differ."""

@@ -16,7 +16,6 @@ from edgecount.team import shared_map
 from edgecount.work import Work, spans
 
 _WORTH_THREADS = 250_000
-_WORTH_TWO_BATCHES = 5000
 
 Measure = Callable[[Words, int], Floats]
 """Takes a batch and the group that its lanes mark, and gives an array of (quantities, lanes)."""
@@ -62,14 +61,17 @@ class Relabellings:
         # The first batch's sums stand for `measure`, down to the machine's rounding.
         numbers = range(begin // BIT_LANES, math.ceil(end / BIT_LANES))
         batches = shared_map(work, run, numbers, lambda: (self._seed, self._groups, numbers))
-        return np.concatenate([np.stack(one) for one in batches], axis=-1)[..., : end - begin]
+        return np.concatenate(batches, axis=-1)[..., : end - begin]
 
-    def stages(self) -> list[int]:
+    def stages(self, also: int) -> list[int]:
         """The counts of labellings after which a test may look whether it is settled."""
-        ends = [BIT_LANES * (2 if len(self._groups) >= _WORTH_TWO_BATCHES else 1)]
+        ends = [BIT_LANES]
         while 6 * ends[-1] <= self.total:
             ends.append(4 * ends[-1])
-        return [*(end for end in ends if end < self.total and not self.exhaustive), self.total]
+        return [
+            *(end for end in sorted({*ends, also}) if end < self.total and not self.exhaustive),
+            self.total,
+        ]
 
     def _arrange_units(self, units: Units, order: Indices, group_count: int) -> None:
         """Give each unit a slot: by stratum, then by where its first row comes in `order`."""

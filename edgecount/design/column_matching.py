@@ -85,7 +85,8 @@ def _excuse_lone_columns(lone: dict[str, list[Column]], options: SampleOptions) 
 
 
 def stack_tables(first: Table, second: Table, pairs: list[tuple[int, int]]) -> Table:
-    values = np.empty((len(first) + len(second), len(pairs)), order="F")
+    kind = np.result_type(first.values, second.values)
+    values = np.empty((len(first) + len(second), len(pairs)), kind, order="F")
     ours, theirs, joined = first.columns, second.columns, []
     for k, (i, j) in enumerate(pairs):
         top, bottom = values[: len(first), k], values[len(first) :, k]

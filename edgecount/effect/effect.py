@@ -6,11 +6,12 @@ from typing import Literal
 import numpy as np
 
 from edgecount.base.arrays import Indices
-from edgecount.effect.gap import gap_of
+from edgecount.effect.gap import gap_of, gaps_in_columns
 from edgecount.effect.labelled import Labelled
 from edgecount.effect.results import Effect
 from edgecount.effect.separation import predict_samples, separation_of
 from edgecount.graphs.graph import Graph
+from edgecount.kernels.together import together
 from edgecount.points.pooled import Pooled
 from edgecount.statistics.ground import Ground
 from edgecount.statistics.options import TestOptions
@@ -40,9 +41,17 @@ def effect_size(
         clusters = pooled.grouping.stratum_of_row
     is_x = pooled.group_of_row[order] == 0
     rows = Labelled(ground, order, is_x, None if clusters is None else clusters[order])
-    prediction = predict_samples(rows, graph, options.seed, work)
+    tail = min(options.alpha, 0.05) / 2
+    ground.scanned(order)  # found here, since that reports progress
+    alone = Work(max(work.threads // 2, 1))
+    prediction, in_columns = together(
+        work,
+        len(order),
+        lambda: predict_samples(rows, graph, options.seed, alone),
+        lambda: gaps_in_columns(rows, tail, alone, thorough=thorough),
+    )
     separation, low = separation_of(rows, prediction)
-    gap = gap_of(rows, prediction, min(options.alpha, 0.05) / 2, work, thorough=thorough)
+    gap = gap_of(rows, prediction, in_columns, tail)
     mixing = float(2 * np.mean(is_x) * np.mean(~is_x))
     return Effect(
         separation=separation,

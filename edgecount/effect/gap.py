@@ -33,21 +33,19 @@ class Gap(NamedTuple):
     high: float
 
 
-def gap_of(
-    rows: Labelled, prediction: Prediction, tail: float, work: Work, *, thorough: bool
-) -> Gap:
-    """Each limit errs with chance `tail`. Unless `thorough`, half-lines see some rows only."""
-    weights = np.where(rows.is_x, 1 - rows.prior, rows.prior)
-    if not weights.any():
+def gaps_in_columns(rows: Labelled, tail: float, work: Work, *, thorough: bool) -> list[Gap]:
+    """Of the scan's sets and of the half-lines. Unless `thorough`, those see some rows only."""
+    if not rows.weights.any():
+        return []
+    in_sets, inflation = _of_sets(rows, tail)
+    return [in_sets, _of_half_lines(rows, inflation, tail, work, thorough)]
+
+
+def gap_of(rows: Labelled, prediction: Prediction, in_columns: list[Gap], tail: float) -> Gap:
+    """Each limit errs with chance `tail`."""
+    if not in_columns:
         return Gap(0.0, 0.0, 1.0)
-    in_sets, inflation = _of_sets(rows, weights, tail)
-    parts = np.array(
-        [
-            in_sets,
-            _of_half_lines(rows, weights, inflation, tail, work, thorough),
-            _of_predictor(rows, weights, prediction, tail),
-        ]
-    )
+    parts = np.array([*in_columns, _of_predictor(rows, prediction, tail)])
     estimate, low, high = parts.max(axis=0).tolist()
     if rows.cluster is not None:
         high = max(high, estimate + _UNSEEN_CLUSTERS / rows.ground.unit_counts.sum(axis=0).min())
@@ -60,9 +58,9 @@ def _normalised(weights: Floats, is_x: Flags) -> tuple[Floats, Floats]:
     return shares, ratio(1.0, np.bincount(is_x, shares**2, 2))[::-1] + 1e-9
 
 
-def _of_sets(rows: Labelled, weights: Floats, tail: float) -> tuple[Gap, Floats]:
+def _of_sets(rows: Labelled, tail: float) -> tuple[Gap, Floats]:
     """Also, for each column, the factor by which the design changes a half-line's variance."""
-    scan = rows.scanned.scan
+    scan, weights = rows.scanned.scan, rows.weights
     inflation = np.full(len(scan.source.columns), len(weights) / rows.pieces)
     if not len(scan):
         return Gap(0.0, 0.0, 0.0), inflation
@@ -81,27 +79,27 @@ def _of_sets(rows: Labelled, weights: Floats, tail: float) -> tuple[Gap, Floats]
     return Gap(*_limits(x, y, sizes[0] / factors, sizes[1] / factors, *quantiles)), inflation
 
 
-def _of_predictor(rows: Labelled, weights: Floats, prediction: Prediction, tail: float) -> Gap:
+def _of_predictor(rows: Labelled, prediction: Prediction, tail: float) -> Gap:
     places, chances = prediction
     is_x, called_x = rows.is_x[places], chances > rows.prior[places]
-    shares, sizes = _normalised(weights[places], is_x)
+    shares, sizes = _normalised(rows.weights[places], is_x)
     both = np.array([[shares[is_x & called_x].sum()], [shares[~is_x & called_x].sum()]])
     if not called_x.any() or both[0] < both[1]:
         return Gap(0.0, 0.0, 0.0)
     if rows.cluster is not None:
         own = shares * np.where(is_x, called_x - both[0], both[1] - called_x)
         between = np.sum(np.bincount(rows.cluster[places], own) ** 2)
-        sizes /= max(between / np.sum(own**2), 1) if own.any() else len(weights) / rows.pieces
+        sizes /= max(between / np.sum(own**2), 1) if own.any() else len(rows.is_x) / rows.pieces
     # Folds learn from each other, which can double the variance.
     quantiles = math.sqrt(2) * rows.quantile(_FOR_PREDICTOR * tail), rows.quantile(tail)
     return Gap(*_limits(both[0], both[1], sizes[:1], sizes[1:], *quantiles))
 
 
 def _of_half_lines(
-    rows: Labelled, weights: Floats, inflation: Floats, tail: float, work: Work, thorough: bool
+    rows: Labelled, inflation: Floats, tail: float, work: Work, thorough: bool
 ) -> Gap:
     source = rows.scanned.scan.source
-    width, places = len(source.columns), np.arange(len(weights))
+    width, places = len(source.columns), np.arange(len(rows.is_x))
     if not thorough:
         most = max(_SWEPT_CELLS // max(width, 1), _FEWEST_SWEPT_ROWS) // 2
         own = (np.flatnonzero(side) for side in (rows.is_x, ~rows.is_x))
@@ -110,7 +108,7 @@ def _of_half_lines(
             [random.permutation(one)[:most] if len(one) > most else one for one in own]
         )
     is_x = rows.is_x[places]
-    shares, sizes = _normalised(weights[places], is_x)
+    shares, sizes = _normalised(rows.weights[places], is_x)
     labelled = have_labels(source.columns)
     found, swept = np.zeros((width, 2)), rows.order[places].astype(np.int64)
 

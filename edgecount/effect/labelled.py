@@ -47,6 +47,11 @@ class Labelled:
         return ratio(np.bincount(strata, self.is_x), np.bincount(strata))[strata]
 
     @cached_property
+    def weights(self) -> Floats:
+        """Mantel and Haenszel's: the other sample's share of each row's stratum."""
+        return np.where(self.is_x, 1 - self.prior, self.prior)
+
+    @cached_property
     def pieces(self) -> int:
         """How many independent ones there are."""
         return len(self.is_x) if self.cluster is None else len(np.unique(self.cluster))

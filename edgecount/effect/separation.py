@@ -37,12 +37,13 @@ def predict_samples(rows: Labelled, graph: Graph | None, seed: int, work: Work) 
     if len(fold) > most:
         places = np.sort(random.choice(len(fold), most, replace=False))
     is_x, prior = rows.is_x[places].astype(np.float64), rows.prior[places]
-    scanned = rows.scanned  # found here, since that reports progress
     found = together(
         work,
         len(fold),
-        lambda: from_moments(points[rows.order[places]], is_x - prior, fold[places]),
-        lambda: from_sets(rows, fold, places) if len(scanned.scan) else [],
+        lambda: from_moments(
+            np.asarray(points[rows.order[places]], np.float64), is_x - prior, fold[places]
+        ),
+        lambda: from_sets(rows, fold, places) if len(rows.scanned.scan) else [],
         lambda: [] if graph is None else [from_neighbours(rows, graph, fold)[places]],
     )
     scores = [score for own in found for score in own]

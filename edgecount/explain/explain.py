@@ -5,14 +5,23 @@ from collections import defaultdict
 
 import numpy as np
 
+from edgecount.base.arrays import Longs
 from edgecount.explain.columns.ranking import lone_categories, rank_columns
 from edgecount.explain.copies import check_copies
 from edgecount.explain.nodes import Nodes, study_nodes
-from edgecount.explain.regions import local_cluster, spread_out, study_regions, top_rows
-from edgecount.explain.results import ColumnDifference, Explanation, Pattern
+from edgecount.explain.regions import Regions, local_cluster, spread_out, study_regions, top_rows
+from edgecount.explain.results import (
+    ColumnDifference,
+    CopyCheck,
+    Explanation,
+    Pattern,
+    RowDifference,
+    SetDifference,
+)
 from edgecount.explain.sets import SetEvidence
 from edgecount.explain.view import draw_view
 from edgecount.explain.wording import sentence
+from edgecount.kernels.together import together
 from edgecount.points.shared_rows import SharedRows
 from edgecount.statistics.catalogue import STATISTICS
 from edgecount.statistics.options import TestOptions
@@ -37,25 +46,18 @@ def explain(
     differ = conclusion.evidence.p_value <= options.alpha or conclusion.verdict == "different"
     groups = pooled.group_of_row[finding.order]
     samples = [finding.order[groups == g].astype(np.int64) for g in range(len(pooled.group_names))]
-    ranked = samples if pooled.units else [spread_out(rows, _RANKED_ROWS) for rows in samples]
-    ranking: list[ColumnDifference] = []
-    significant, sets = 0, []
-    if pooled.source is not None and finding.scanned is not None:
-        evidence = SetEvidence.of(pooled, finding.scanned())
-        most, sets = None if everything else _LISTED_COLUMNS, evidence.listed(options.alpha)
-        part = work.part(0, 0.6)
-        ranking, significant = rank_columns(pooled, ranked, evidence, options.alpha, most, part)
-    nodes, copies, cluster, rows = _nodes(conclusion.run, options), None, None, []
-    if nodes is not None:
-        cautious = conclusion.cautious_run
-        own = nodes if cautious is conclusion.run else _nodes(cautious, options)
-        assert own is not None
-        copies = check_copies(cautious.pooled, own, shared, options.alpha)
-        regions = study_regions(nodes)
-        rows = top_rows(pooled, nodes, regions, everything=everything)
-        work.report(0.9)
-        if differ and not (significant and _is_plain_cause(ranking[0])):
-            cluster = local_cluster(pooled, nodes, regions)
+    (ranking, significant, sets), on_graph, lone = together(
+        work,
+        len(groups),
+        lambda: _in_columns(conclusion.run, samples, options.alpha, everything, Work(work.threads)),
+        lambda: _on_graph(conclusion, shared, options, everything),
+        lambda: lone_categories(pooled),
+    )
+    work.report(0.9)
+    nodes, regions, copies, rows = on_graph or (None, None, None, [])
+    cluster = None
+    if nodes and regions and differ and not (significant and _is_plain_cause(ranking[0])):
+        cluster = local_cluster(pooled, nodes, regions)
     pattern: Pattern = "none"
     if differ:
         pattern = "local" if cluster is not None else _pattern(finding, ranking[:significant])
@@ -65,12 +67,40 @@ def explain(
         pattern=pattern,
         columns=ranking,
         significant_columns=significant,
-        lone_categories=lone_categories(pooled),
+        lone_categories=lone,
         rows=rows,
         copy_check=copies,
         view=draw_view(pooled, samples, nodes, ranking),
         sets=sets,
     )
+
+
+def _in_columns(
+    run: Run, samples: list[Longs], alpha: float, everything: bool, work: Work
+) -> tuple[list[ColumnDifference], int, list[SetDifference]]:
+    """The top of the ranking, how many columns are significant, and the sets that are."""
+    pooled = run.pooled
+    if pooled.source is None or run.finding.scanned is None:
+        return [], 0, []
+    ranked = samples if pooled.units else [spread_out(rows, _RANKED_ROWS) for rows in samples]
+    evidence = SetEvidence.of(pooled, run.finding.scanned())
+    most = None if everything else _LISTED_COLUMNS
+    return *rank_columns(pooled, ranked, evidence, alpha, most, work), evidence.listed(alpha)
+
+
+def _on_graph(
+    conclusion: Conclusion, shared: SharedRows, options: TestOptions, everything: bool
+) -> tuple[Nodes, Regions, CopyCheck, list[RowDifference]] | None:
+    run, cautious = conclusion.run, conclusion.cautious_run
+    if (nodes := _nodes(run, options)) is None:
+        return None
+    own = nodes if cautious is run else _nodes(cautious, options)
+    assert own is not None
+    copies, regions = (
+        check_copies(cautious.pooled, own, shared, options.alpha),
+        study_regions(nodes),
+    )
+    return nodes, regions, copies, top_rows(run.pooled, nodes, regions, everything=everything)
 
 
 def _is_plain_cause(column: ColumnDifference) -> bool:

@@ -7,12 +7,14 @@ import numpy as np
 from edgecount.base.arrays import Floats, Indices, Longs
 from edgecount.graphs.graph import Graph
 from edgecount.kernels.jit import compiled, kernel
+from edgecount.kernels.memory import prefetch_row
 from edgecount.points.pooled import Pooled
 
 _EUCLIDEAN, _MANHATTAN, _COSINE, _GIVEN = range(4)
 _CODES = {"euclidean": _EUCLIDEAN, "manhattan": _MANHATTAN, "cosine": _COSINE, "given": _GIVEN}
 _CANDIDATES = 2
 """A K-NN list starts with the nearest, so the rest of it need not be measured."""
+_AHEAD = 400
 
 
 @dataclass(frozen=True)
@@ -56,14 +58,14 @@ def _distance(points: Floats, a: int, b: int, code: int) -> float:
     if code == _GIVEN:
         return float(points[a, b])
     total = first = second = 0.0
+    one, other = points[a], points[b]
     if code == _COSINE:
-        for j in range(points.shape[1]):
-            total += points[a, j] * points[b, j]
-            first += points[a, j] * points[a, j]
-            second += points[b, j] * points[b, j]
+        for j in range(len(one)):
+            u, v = np.float64(one[j]), np.float64(other[j])
+            total, first, second = total + u * v, first + u * u, second + v * v
         return max(1 - total / (np.sqrt(first) * np.sqrt(second)), 0.0)
-    for j in range(points.shape[1]):
-        step = abs(points[a, j] - points[b, j])
+    for j in range(len(one)):
+        step = abs(np.float64(one[j]) - other[j])
         total += step * step if code == _EUCLIDEAN else step
     return total
 
@@ -75,6 +77,7 @@ def _nearest(
     nearest = np.full((len(first_row), 2), -1, np.int32)
     gaps = np.full((len(first_row), 2), np.inf)
     for node in range(len(first_row)):
+        prefetch_row(points, first_row[min(node + _AHEAD, len(first_row) - 1)])
         for edge in range(start[node], min(start[node + 1], start[node] + limit)):
             other = np.int64(target[edge])
             gap = _distance(points, first_row[node], first_row[other], code)

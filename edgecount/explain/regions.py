@@ -112,7 +112,8 @@ def _dispersion(pooled: Pooled, rows: np.ndarray) -> float:
     rows = spread_out(rows, _PROBE)
     if pooled.distance == "given":
         return float(np.median(pooled.points[np.ix_(rows, rows)]) ** 2)
-    points = pooled.points[rows] / max(np.abs(pooled.points[:_PROBE]).max(), 1e-300)
+    points = pooled.points[rows].astype(float)
+    points /= max(float(np.abs(pooled.points[:_PROBE]).max()), 1e-300)
     if pooled.distance == "cosine":
         points /= np.linalg.norm(points, axis=1, keepdims=True)
     return float(np.median(np.sum((points - points.mean(axis=0)) ** 2, axis=1)))

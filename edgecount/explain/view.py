@@ -104,7 +104,7 @@ def _named_axes(
 def _principal_axes(pooled: Pooled, rows: Longs) -> tuple[list[Column], Floats]:
     """By subspace iteration, which a picture needs only a few steps of."""
     given = pooled.distance == "given"
-    points = pooled.points[np.ix_(rows, rows)] if given else pooled.points[rows]
+    points = pooled.points[np.ix_(rows, rows)] if given else pooled.points[rows].astype(float)
     points /= max(points.max(), -points.min(), 1e-300)
     if given:
         points = points**2 - np.mean(points**2, axis=1, keepdims=True)  # classical scaling

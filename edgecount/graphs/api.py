@@ -11,7 +11,7 @@ from edgecount.base.errors import InvalidInput
 from edgecount.base.options import Options
 from edgecount.graphs.algorithms.neighbours import check_k
 from edgecount.graphs.algorithms.spanning_trees import grow_trees
-from edgecount.graphs.distinct import Distinct, row_spans
+from edgecount.graphs.distinct import Distinct
 from edgecount.graphs.graph import Engine, Search
 from edgecount.graphs.metrics import METRIC_CODES, in_units_of, separation
 from edgecount.graphs.search.engines import search_all
@@ -19,7 +19,7 @@ from edgecount.kernels.jit import entry, signed
 from edgecount.kernels.simd import prefetch
 from edgecount.points.options import SearchMetric
 from edgecount.tables.convert import as_matrix
-from edgecount.work import Progress, Work
+from edgecount.work import Progress, Work, row_slices
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ def knn_graph(
     indices, lengths = np.empty((len(matrix), k), np.int32), np.empty((len(matrix), k))
     source = distinct.points, METRIC_CODES[metric], lists.nearest, *_members(distinct)
     work.part(0.9, 1).map(
-        lambda span: _spell_out(*source, indices, lengths, *span),
-        row_spans(indices, len(distinct.counts)),
+        lambda own: _spell_out(*source, indices, lengths, own.start, own.stop),
+        row_slices(indices, len(distinct.counts)),
     )
     return NearestRows(indices, in_units_of(metric, lengths), searched.search)
 
@@ -95,7 +95,8 @@ def mst_graph(
     edges, lengths = np.empty((count, 2), np.int32), np.zeros(count)
     source = distinct.points, METRIC_CODES[metric], start, rows, codes
     work.part(0.95, 1).map(
-        lambda span: _name_edges(*source, edges, lengths, *span), row_spans(edges, len(codes))
+        lambda own: _name_edges(*source, edges, lengths, own.start, own.stop),
+        row_slices(edges, len(codes)),
     )
     _hang_copies(start, rows, edges[len(codes) :])
     return SpanningEdges(edges, in_units_of(metric, lengths), Search(search.engine, search.recall))

@@ -4,21 +4,20 @@ Rows are sorted by a hash of their values. Any deterministic step after that dep
 alone too.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from edgecount.base.arrays import Floats, Indices, Longs, read_only
+from edgecount.base.arrays import Floats, Indices, Longs, Points, frozen, read_only
 from edgecount.graphs.metrics import DROPPED_BITS, unit_vectors
 from edgecount.kernels.hashing import coarse_bits, hash_rows, scramble
 from edgecount.kernels.jit import entry, inlined
+from edgecount.kernels.memory import prefetch_row
 from edgecount.points.options import Distance
-from edgecount.work import Work, spans
+from edgecount.work import Work, row_slices
 
-_CELLS_AT_ONCE = 1 << 18
 _LANDMARKS = 32
+_AHEAD = 12
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Distinct:
 class Merged:
     """Which rows are equal. It copies no points until their order is known."""
 
-    points: Floats
+    points: Points
     first: Indices
     """A row of each node."""
     node_of_row: Indices
@@ -42,12 +41,18 @@ class Merged:
     def arranged(self, rows: Indices, work: Work) -> Distinct:
         """The nodes in the order of `rows`, which is a rearrangement of `first`."""
         points = np.empty((len(rows), self.points.shape[1]))
-        pieces = [slice(*span) for span in row_spans(points)]
-        work.map(lambda piece: self.points.take(rows[piece], 0, points[piece], "clip"), pieces)
+        work.map(
+            lambda piece: _copy_rows(self.points, rows[piece], points[piece]), row_slices(points)
+        )
+        return replace(self.numbered(rows), points=read_only(points))
+
+    def numbered(self, rows: Indices) -> Distinct:
+        """The same without their points."""
+        none = np.empty((0, self.points.shape[1]))
         if len(rows) == len(self.points):
-            return Distinct(read_only(points), _inverse(rows), self.counts)
+            return Distinct(none, _inverse(rows), self.counts)
         order = self.node_of_row[rows]
-        return Distinct(read_only(points), _inverse(order)[self.node_of_row], self.counts[order])
+        return Distinct(none, _inverse(order)[self.node_of_row], self.counts[order])
 
 
 def collapse(points: Floats, distance: Distance, work: Work) -> Distinct:
@@ -58,27 +63,21 @@ def collapse(points: Floats, distance: Distance, work: Work) -> Distinct:
     return Distinct(read_only(between), merged.node_of_row, merged.counts)
 
 
-def merge_rows(points: Floats, distance: Distance, work: Work) -> Merged:
+def merge_rows(points: Points, distance: Distance, work: Work) -> Merged:
     """Under cosine, rows that point the same way up to rounding are equal."""
-    points = read_only(unit_vectors(points) if distance == "cosine" else points)
+    points = frozen(unit_vectors(points) if distance == "cosine" else points)
     rows, dropped = len(points), DROPPED_BITS if distance == "cosine" else 0
     if distance == "given":
         keys = _profiles(points, work)
     else:
         keys = np.empty(rows, np.int64)
-        work.map(lambda span: hash_rows(points, dropped, keys, *span), row_spans(points))
+        work.map(lambda own: hash_rows(points[own], dropped, keys[own]), row_slices(points))
     row_mask = (1 << rows.bit_length()) - 1
     _tag(keys, row_mask)
     keys.sort()
     first, counts, node_of_row = (np.empty(rows, np.int32) for _ in range(3))
     nodes = _number(points, dropped, keys, row_mask, first, counts, node_of_row)
     return Merged(points, first[:nodes], node_of_row, counts[:nodes].copy())
-
-
-def row_spans(matrix: NDArray[Any], rows: int | None = None) -> list[tuple[int, int]]:
-    """Pieces that are worth a thread's while in one pass over a matrix."""
-    size = 1 + _CELLS_AT_ONCE // max(matrix.shape[1], 1)
-    return spans(len(matrix) if rows is None else rows, size)
 
 
 def _inverse(order: Indices) -> Indices:
@@ -94,7 +93,7 @@ def _profiles(distances: Floats, work: Work) -> Longs:
     """
     colours = np.zeros(len(distances), np.int64)
     for part in (work.part(0, 0.5), work.part(0.5, 1)):
-        pieces = part.map(lambda span: _refine(distances, colours, *span), row_spans(distances))
+        pieces = part.map(lambda own: _refine(distances[own], colours), row_slices(distances))
         colours[:] = np.concatenate(pieces)
     # What still looks alike is nearly always symmetric, so any one row may serve as the landmark.
     for _ in range(_LANDMARKS):
@@ -104,13 +103,13 @@ def _profiles(distances: Floats, work: Work) -> Longs:
             break
         landmark = distances[order[alike.argmax()]]
         views = np.column_stack([landmark, colours >> 12])
-        hash_rows(read_only(views), 0, colours, 0, len(colours))
+        hash_rows(read_only(views), 0, colours)
     return colours
 
 
-def _refine(distances: Floats, colours: Longs, begin: int, end: int) -> Longs:
-    refined = np.empty(end - begin, np.int64)
-    _hash_multisets(distances[begin:end], colours, refined)
+def _refine(distances: Floats, colours: Longs) -> Longs:
+    refined = np.empty(len(distances), np.int64)
+    _hash_multisets(distances, colours, refined)
     return refined
 
 
@@ -172,6 +171,15 @@ def _number(
         first[nodes], counts[nodes] = least, done - begin
         nodes, begin = nodes + 1, done
     return nodes
+
+
+@entry
+def _copy_rows(points: Floats, rows: Indices, out: Floats) -> None:
+    for i in range(len(rows)):
+        prefetch_row(points, rows[min(i + _AHEAD, len(rows) - 1)])
+        row, copy = points[rows[i]], out[i]
+        for j in range(len(row)):
+            copy[j] = row[j]
 
 
 @entry

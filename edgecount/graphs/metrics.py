@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from edgecount.base.arrays import Floats, Indices, read_only
+from edgecount.base.arrays import Floats, Indices, Points, frozen, read_only
 from edgecount.base.errors import InvalidInput
 from edgecount.kernels.distance_tiles import sum_of_gaps, sum_of_squares
 from edgecount.kernels.hashing import coarse_bits
@@ -24,7 +24,7 @@ LONGEST = float(np.finfo(np.float64).max)
 
 
 @inlined
-def separation(points: Floats, metric: int, u: int, v: int) -> float:
+def separation(points: Points, metric: int, u: int, v: int) -> float:
     """The float64 distance between two rows. Every decision between edges rests on it."""
     if metric == EUCLIDEAN:
         squares = _narrow(points, u, v) if points.shape[1] <= 4 else sum_of_squares(points, u, v)
@@ -64,9 +64,10 @@ def tie_key(length: float, horizon: float) -> float:
     return float(coarse) if length < horizon else length
 
 
-def unit_vectors(points: Floats) -> Floats:
-    units = np.empty(points.shape)
-    row = _normalise(read_only(points), units)
+def unit_vectors(points: Points) -> Points:
+    points = frozen(points)
+    units = np.empty_like(points)
+    row = _normalise(points, units)
     if row >= 0:
         raise InvalidInput(
             f"row {row} (counting from 0; in a test, the rows of y follow those of x) is all "

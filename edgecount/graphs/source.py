@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from edgecount.base.arrays import Floats
+from edgecount.base.arrays import Points
 from edgecount.graphs.algorithms.equal_rows import averaged_graph
 from edgecount.graphs.algorithms.neighbours import Neighbours, find_neighbours
 from edgecount.graphs.cache import Cache, from_bytes, to_bytes
@@ -24,7 +24,7 @@ class GraphSource:
     """A neighbour search serves every smaller k, so ask for the largest first."""
 
     def __init__(
-        self, points: Floats, distance: Distance, work: Work, cache: Cache | None = None
+        self, points: Points, distance: Distance, work: Work, cache: Cache | None = None
     ) -> None:
         self.points, self.distance, self.work = points, distance, work
         self.was_cached = False

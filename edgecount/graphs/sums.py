@@ -4,7 +4,7 @@ import numpy as np
 
 from edgecount.base.arrays import Floats, Indices, Longs
 from edgecount.graphs.graph import Graph
-from edgecount.kernels.jit import entry, inlined, kernel
+from edgecount.kernels.jit import inlined, kernel
 from edgecount.kernels.simd import VECTOR_LANES, equal, integers, load, lowest_bit
 from edgecount.work import Work, spans
 
@@ -47,7 +47,7 @@ def _adjacent_sums(start: Longs, target: Indices, weight: Floats, totals: Floats
     return sums
 
 
-@entry
+@kernel
 def _add_squares(
     start: Longs,
     target: Indices,
@@ -57,15 +57,19 @@ def _add_squares(
     begin: int,
     end: int,
 ) -> None:
-    """Of (w_uv + w_vu)^2, the edge u -> v takes w_uv (w_uv + w_vu)."""
+    """Of (w_uv + w_vu)^2, each edge takes its own square, and the upward one the rest too."""
+    upward = np.empty(np.max(start[begin + 1 : end + 1] - start[begin:end]) + 1, np.uint64)
     for node in range(begin, end):
-        total = 0.0
+        total, count = 0.0, np.uint64(0)
         for edge in range(np.uint64(start[node]), np.uint64(start[node + 1])):
+            total += (weight[edge] ** 2 if len(weight) else 1.0) * totals[np.uint32(target[edge])]
+            upward[count] = edge
+            count += np.uint64(target[edge] > node)
+        for edge in upward[:count]:
             other = np.int64(np.uint32(target[edge]))
-            forth = weight[edge] if len(weight) else 1.0
             place = _find(target, start[other], start[other + 1], node)
-            back = (weight[place] if len(weight) else 1.0) * (place >= 0)
-            total += forth * (forth + back) * totals[other]
+            both = weight[edge] * weight[place] if len(weight) else 1.0
+            total += 2 * both * (place >= 0) * totals[other]
         shares[node] += total * totals[node]
 
 

@@ -24,7 +24,7 @@ from edgecount.kernels.simd import (
     write,
 )
 
-RUN = 8
+RUN, NARROW = 8, 4
 CLAMP = 1e15
 """Staged coordinates stay within this, so that no float32 sum overflows."""
 
@@ -52,24 +52,34 @@ def _total(builder: Any, vector: Any) -> Any:
     return builder.extract_element(vector, _INT(0))
 
 
+def _read_some(builder: Any, pointer: Any, count: Any, length: int) -> Any:
+    """A vector whose entries from `count` on are zeros, and are not read."""
+    counts, zeros = (
+        repeat(builder, count, length),
+        ir.VectorType(pointer.type.pointee, length)(None),
+    )
+    mask = builder.icmp_signed("<", counts.type(list(range(length))), counts)
+    name = f"llvm.masked.load.{_suffix(zeros)}.p0"
+    return call(builder, name, zeros.type, pointer, _INT(4), mask, zeros)
+
+
 def _sum_over_runs(
     builder: Any, rows: list[Any], width: Any, kind: Any, step: Callable[..., Any]
 ) -> Any:
-    """Add up `step(run, *coordinates)` along float64 rows, reading zeros past their end."""
+    """Add up `step(run, *coordinates)` along rows, as float64, reading zeros past their end."""
     total = cgutils.alloca_once_value(builder, kind(None))
 
     def accumulate(run: Any, fetch: Callable[[Any], Any]) -> None:
         offset = builder.mul(run, _LONG(RUN))
-        term = step(run, *(fetch(builder.gep(row, [offset])) for row in rows))
+        runs = (fetch(builder.gep(row, [offset])) for row in rows)
+        term = step(run, *(v if v.type == _DOUBLES else builder.fpext(v, _DOUBLES) for v in runs))
         builder.store(builder.fadd(builder.load(total), term), total)
 
     last = builder.udiv(builder.sub(width, _LONG(1)), _LONG(RUN))
     with cgutils.for_range(builder, last) as loop:
         accumulate(loop.index, lambda pointer: read(builder, pointer, RUN))
-    left = repeat(builder, builder.sub(width, builder.mul(last, _LONG(RUN))), RUN)
-    mask = builder.icmp_signed("<", left.type(list(range(RUN))), left)
-    name, zeros = "llvm.masked.load.v8f64.p0", _DOUBLES(None)
-    accumulate(last, lambda pointer: call(builder, name, _DOUBLES, pointer, _INT(8), mask, zeros))
+    left = builder.sub(width, builder.mul(last, _LONG(RUN)))
+    accumulate(last, lambda pointer: _read_some(builder, pointer, left, RUN))
     return _total(builder, builder.load(total))
 
 
@@ -97,29 +107,50 @@ sum_of_squares = _between_rows(lambda builder, gap: builder.fmul(gap, gap))
 sum_of_gaps = _between_rows(_absolute)
 
 
-@intrinsic
-def stage_row(_: Any, points: Any, row: Any, origin: Any, scale: Any, stage: Any, slot: Any) -> Any:
-    """Stage (row / 2 + origin) * scale as float32, and return its squared length."""
+def _staged(builder: Any, coordinates: Any, offsets: Any, scale: Any) -> Any:
+    count = coordinates.type.count
+    singles = ir.VectorType(ir.FloatType(), count)
+    moved = _multiply_add(builder, coordinates, coordinates.type([0.5] * count), offsets)
+    staged = builder.fptrunc(builder.fmul(moved, repeat(builder, scale, count)), singles)
+    for sign, bound in (("<", singles([CLAMP] * count)), (">", singles([-CLAMP] * count))):
+        staged = builder.select(builder.fcmp_ordered(sign, staged, bound), staged, bound)
+    return staged
+
+
+def _stager(narrow: bool) -> Any:
+    """Stages (row / 2 + origin) * scale as float32. `origin` is padded with zeros to whole runs."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        points, _, origin, _, stage, _ = signature.args
         source, width = _row(context, builder, points, values[0], values[1])
         shift = address(context, builder, origin, values[2], _LONG(0))
         target = address(context, builder, stage, values[4], builder.mul(values[5], _LONG(RUN)))
-        factor = repeat(builder, values[3], RUN)
+        if narrow:
+            own, offsets = _read_some(builder, source, width, NARROW), read(builder, shift, NARROW)
+            write(builder, target, _staged(builder, own, offsets, values[3]))
+            return ir.FloatType()(0)
 
-        def step(run: Any, coordinates: Any, offsets: Any) -> Any:
-            moved = _multiply_add(builder, coordinates, _DOUBLES([0.5] * RUN), offsets)
-            staged = builder.fptrunc(builder.fmul(moved, factor), _SINGLES)
-            for sign, bound in (("<", _SINGLES([CLAMP] * RUN)), (">", _SINGLES([-CLAMP] * RUN))):
-                staged = builder.select(builder.fcmp_ordered(sign, staged, bound), staged, bound)
-            write(
-                builder, builder.gep(target, [builder.mul(run, _LONG(RUN * VECTOR_LANES))]), staged
-            )
+        def step(run: Any, coordinates: Any) -> Any:
+            offsets = read(builder, builder.gep(shift, [builder.mul(run, _LONG(RUN))]), RUN)
+            staged = _staged(builder, coordinates, offsets, values[3])
+            place = builder.gep(target, [builder.mul(run, _LONG(RUN * VECTOR_LANES))])
+            write(builder, place, staged)
             return builder.fmul(staged, staged)
 
-        return _sum_over_runs(builder, [source, shift], width, _SINGLES, step)
+        return _sum_over_runs(builder, [source], width, _SINGLES, step)
 
-    return types.float32(points, types.intp, origin, types.float64, stage, types.intp), emit
+    def stage_row(
+        _: Any, points: Any, row: Any, origin: Any, scale: Any, stage: Any, slot: Any
+    ) -> Any:
+        return types.float32(points, types.intp, origin, types.float64, stage, types.intp), emit
+
+    return intrinsic(stage_row)
+
+
+stage_row = _stager(narrow=False)
+"""Returns the staged row's squared length."""
+stage_narrow_row = _stager(narrow=True)
+"""For up to NARROW columns, at half the work. Returns 0."""
 
 
 @intrinsic

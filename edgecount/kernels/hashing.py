@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgecount.base.arrays import Floats, Longs, Words, read_only
+from edgecount.base.arrays import Longs, Points, Words, frozen
 from edgecount.kernels.jit import entry, inlined, signed
 
 
@@ -22,16 +22,16 @@ def scramble(word: int) -> int:
     return signed(mixed ^ (mixed >> np.uint64(31)))
 
 
-def row_hashes(points: Floats) -> Words:
+def row_hashes(points: Points) -> Words:
     """Equal rows get equal hashes."""
     keys = np.empty(len(points), np.int64)
-    hash_rows(read_only(points), 0, keys, 0, len(keys))
+    hash_rows(frozen(points), 0, keys)
     return keys.view(np.uint64)
 
 
 @entry
-def hash_rows(points: Floats, dropped: int, keys: Longs, begin: int, end: int) -> None:
-    for row in range(begin, end):
+def hash_rows(points: Points, dropped: int, keys: Longs) -> None:
+    for row in range(len(points)):
         total = 0
         for column in range(points.shape[1]):
             salt = (column + 1) * 0x1E3779B97F4A7C15

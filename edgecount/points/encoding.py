@@ -10,10 +10,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from edgecount.base.arrays import Flags, Floats, Longs
+from edgecount.base.arrays import Flags, Floats, Longs, Points
 from edgecount.design.columns.derived import Derived
 from edgecount.design.columns.text import COORDINATES
 from edgecount.design.gather import Gathered
@@ -23,7 +24,7 @@ from edgecount.points.options import Scale
 from edgecount.points.pooled import Source
 from edgecount.points.scaling import column_moments, disregard_wild_cells, scale_into
 from edgecount.tables.table import Column, check_size, name_key
-from edgecount.work import spans
+from edgecount.work import Work, row_slices
 
 _ONE_HOT_LEVELS = 24
 """With more levels, each gets a corner of a cube of this dimension."""
@@ -32,12 +33,11 @@ _INDICATOR_SPREAD = 0.3
 _LARGEST_VARIANCE = 3.0
 _CHARACTERS_WEIGHT = math.sqrt(_LARGEST_VARIANCE / COORDINATES)
 """A text's n-grams together vary as much as a category of many levels."""
-_CELLS_AT_ONCE = 1 << 15
 
 
 @dataclass(frozen=True)
 class Encoded:
-    points: Floats
+    points: Points
     source: Source
     filled: list[Filled]
     merged: list[int]
@@ -48,22 +48,38 @@ class _Parts:
     """Coordinates to be scaled and categories to be spread out, with the column of each."""
 
     owners: list[int] = field(default_factory=list)
-    numbers: list[Floats] = field(default_factory=list)
+    numbers: list[Points] = field(default_factory=list)
     indicators: list[int] = field(default_factory=list)
     """Which of the numbers mark missing cells."""
     categories: dict[int, Longs] = field(default_factory=dict)
     filled: list[Filled] = field(default_factory=list)
 
 
-def encode(rows: Gathered, compared: Sequence[int], scale: Scale, *, from_zero: bool) -> Encoded:
-    """Constant columns are left out, unless they count because distances are `from_zero`."""
+def encode(
+    rows: Gathered,
+    compared: Sequence[int],
+    scale: Scale,
+    work: Work,
+    *,
+    from_zero: bool,
+    compact: bool,
+) -> Encoded:
+    """Constant columns are left out, unless they count because distances are `from_zero`.
+
+    If `compact`, float32 data stay float32.
+    """
     parts = _split(rows, compared) if rows.named else _Parts(list(compared))
-    numbers = _stack(rows, parts)
     single = [rows.columns[j].single for j in parts.owners]
-    merged = [
-        parts.owners[k]
-        for k in merge_roundings(numbers, rows.group_of_row, len(rows.sizes), single)
-    ]
+    narrow = (
+        compact
+        and scale in ("standard", "none")
+        and all(p.dtype == np.float32 for p in rows.pieces)
+    )
+    numbers = _stack(rows, parts, np.float32 if narrow else np.float64, work)
+    rounded_ones = (
+        () if narrow else merge_roundings(numbers, rows.group_of_row, len(rows.sizes), single)
+    )
+    merged = [parts.owners[k] for k in rounded_ones]
     moments = column_moments(numbers)
     # Ordering coordinates by content makes the result independent of the order of the columns.
     order = np.lexsort((moments.mean / moments.unit, moments.deviation / moments.unit))
@@ -77,14 +93,22 @@ def encode(rows: Gathered, compared: Sequence[int], scale: Scale, *, from_zero: 
     codebooks = [_codebook(np.bincount(parts.categories[j]), scale) for j in categories]
     width = len(chosen) + sum(book.shape[1] for book in codebooks)
     check_size("the encoded table", len(numbers), width)
-    points = numbers if width == numbers.shape[1] > 0 else np.zeros((len(numbers), max(width, 1)))
-    scale_into(points, numbers, chosen, moments, scale)
+    points = (
+        numbers
+        if width == numbers.shape[1] > 0
+        else np.zeros((len(numbers), max(width, 1)), numbers.dtype)
+    )
+    scale_into(points, numbers, chosen, moments, scale, work)
     grams = [_is_characters(rows.columns[parts.owners[k]]) for k in chosen]
     points[:, np.flatnonzero(grams)] *= _CHARACTERS_WEIGHT
-    start = len(chosen)
-    for j, book in zip(categories, codebooks, strict=True):
-        points[:, start : start + book.shape[1]] = book[parts.categories[j]]
-        start += book.shape[1]
+
+    def spell_out(own: slice) -> None:
+        start = len(chosen)
+        for j, book in zip(categories, codebooks, strict=True):
+            points[own, start : start + book.shape[1]] = book.take(parts.categories[j][own], axis=0)
+            start += book.shape[1]
+
+    work.map(spell_out, row_slices(points) if categories else [])
     positions = list(dict.fromkeys([parts.owners[k] for k in chosen] + categories))
     if from_zero and not (categories or moments.deviation.any()):
         points = np.ones((len(numbers), 1))
@@ -101,7 +125,7 @@ def _is_characters(column: Column) -> bool:
 def _split(rows: Gathered, compared: Sequence[int]) -> _Parts:
     parts = _Parts()
     for j in sorted(compared, key=lambda j: name_key(rows.columns[j].name)):
-        column, cells = rows.columns[j], rows.cells(j)
+        column, cells = rows.columns[j], rows.pieces[0][:, j]
         missing = np.isnan(cells)
         count = int(np.count_nonzero(missing))
         if count == len(cells):
@@ -130,17 +154,19 @@ def _split(rows: Gathered, compared: Sequence[int]) -> _Parts:
     return parts
 
 
-def _stack(rows: Gathered, parts: _Parts) -> Floats:
+def _stack(rows: Gathered, parts: _Parts, kind: type[np.floating[Any]], work: Work) -> Points:
     """A new C-ordered matrix of the coordinates to be scaled."""
-    size, width = len(rows.group_of_row), len(parts.owners)
-    numbers = np.empty((size, width))
-    if not rows.named:
-        everything = width == len(rows.columns)
-        pieces = [piece if everything else piece[:, parts.owners] for piece in rows.pieces]
-        np.concatenate(pieces, out=numbers)
-    elif width:
-        for begin, end in spans(size, max(1024, _CELLS_AT_ONCE // width)):
-            numbers[begin:end] = np.array([cells[begin:end] for cells in parts.numbers]).T
+    numbers = np.empty((len(rows.group_of_row), len(parts.owners)), kind)
+    if rows.named:
+        for_rows = row_slices(numbers) if parts.owners else []
+        work.map(lambda own: np.copyto(numbers[own].T, [c[own] for c in parts.numbers]), for_rows)
+        return numbers
+    kept = slice(None) if len(parts.owners) == len(rows.columns) else parts.owners
+    targets = np.split(numbers, np.cumsum([len(piece) for piece in rows.pieces[:-1]], dtype=int))
+    both = zip(targets, rows.pieces, strict=True)
+    copies = [(target[own], piece[own]) for target, piece in both for own in row_slices(piece)]
+    few = len(copies) == len(targets)
+    (Work() if few else work).map(lambda pair: np.copyto(pair[0], pair[1][:, kept]), copies)
     return numbers
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from edgecount.base.arrays import Floats
+from edgecount.base.arrays import Floats, Points
 from edgecount.base.errors import InvalidInput
 from edgecount.base.notice import Notice
 from edgecount.design.columns.derived import Derived
@@ -36,7 +36,11 @@ _WHY_LEFT_OUT = {"id": "ids", "time_index": "time stamps", "constant": "constant
 class Pooler:
     """Trials on the same columns share their points."""
 
-    def __init__(self, design: Design, metric: Metric, scale: Scale, work: Work) -> None:
+    def __init__(
+        self, design: Design, metric: Metric, scale: Scale, work: Work, *, compact: bool = False
+    ) -> None:
+        """With `compact`, the points of float32 data are float32 too."""
+        self._compact = compact and metric not in ("braycurtis", "jaccard")
         self.design, self._rows, self._work = design, design.rows, work
         self._metric: Metric | Distance = metric if design.rows.distances is None else "given"
         self._scale = applied_scale(self._metric, scale)
@@ -63,13 +67,20 @@ class Pooler:
     def _encoded(self, trial: Trial) -> Encoded:
         if trial.columns not in self._encodings:
             from_zero = measures_from_zero(self._metric)
-            encoded = encode(self._rows, trial.columns, self._scale, from_zero=from_zero)
+            encoded = encode(
+                self._rows,
+                trial.columns,
+                self._scale,
+                Work(self._work.threads),
+                from_zero=from_zero,
+                compact=self._compact,
+            )
             if self._metric == "cosine":
                 _check_directions(encoded.points, self._rows)
             self._encodings[trial.columns] = encoded
         return self._encodings[trial.columns]
 
-    def _points(self, trial: Trial) -> Floats:
+    def _points(self, trial: Trial) -> Points:
         if self._rows.distances is not None:
             return self._rows.distances
         points = self._encoded(trial).points

@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from edgecount.base.arrays import Flags, Floats, Indices, Longs, Singles
+from edgecount.base.arrays import Flags, Floats, Indices, Longs, Points
 from edgecount.design.rows.units import Grouping, Units
 from edgecount.points.options import Distance, Metric, Scale, distance_of
 from edgecount.tables.table import Cells, Column, Table
+from edgecount.work import spans
 
 _ROWS_IN_CACHE = 2048
 
@@ -37,16 +38,16 @@ class Source:
         """The values of some compared columns, one per line. Missing cells are infinite."""
         rows = rows if self.taken is None else self.taken[rows]
         positions = self.positions[columns]
-        lines = np.empty((len(columns), len(rows)))
-        start = 0
-        for piece in self.pieces:
-            inside = np.flatnonzero((rows >= start) & (rows < start + len(piece)))
-            if len(inside):
-                # The rows come sample by sample, except in a view.
-                run = inside[-1] - inside[0] + 1 == len(inside)
+        if len(self.pieces) == 1:
+            lines = np.asarray(_gathered(self.pieces[0], rows, positions), np.float64, "C")
+        else:
+            lines, start = np.empty((len(columns), len(rows))), 0
+            for piece in self.pieces:
+                inside = np.flatnonzero((rows >= start) & (rows < start + len(piece)))
+                run = len(inside) and inside[-1] - inside[0] + 1 == len(inside)
                 where = slice(inside[0], inside[-1] + 1) if run else inside
                 lines[:, where] = _gathered(piece, rows[where] - start, positions)
-            start += len(piece)
+                start += len(piece)
         if (rounded := self.rounded[columns]).any():
             lines[rounded] = lines[rounded].astype(np.float32)
         return np.fmin(lines, np.inf, out=lines)
@@ -55,20 +56,25 @@ class Source:
         return replace(self, taken=rows if self.taken is None else self.taken[rows])
 
 
-def _gathered(matrix: Floats | Singles, rows: Longs, columns: Longs) -> Floats | Singles:
-    """As (columns, rows). A few rows at a time, so that each is fetched from memory once."""
+def _gathered(matrix: Points, rows: Longs, columns: Longs) -> Points:
+    """As (columns, rows), in an order that fetches each part of the matrix from memory once."""
     if len(rows) <= _ROWS_IN_CACHE or not matrix.flags.forc:
         return matrix[rows, columns[:, None]]
-    flat, (down, across) = matrix.ravel("K"), np.array(matrix.strides) // matrix.itemsize
-    parts = np.split(rows * down, range(_ROWS_IN_CACHE, len(rows), _ROWS_IN_CACHE))
-    return np.hstack([flat.take(part + across * columns[:, None]) for part in parts])
+    lines = np.empty((len(columns), len(rows)), matrix.dtype)
+    if matrix.flags.f_contiguous:
+        for j, line in zip(columns, lines, strict=True):
+            matrix[:, j].take(rows, out=line, mode="clip")
+        return lines
+    for begin, end in spans(len(rows), _ROWS_IN_CACHE):
+        lines[:, begin:end] = matrix.take(rows[begin:end, None] * matrix.shape[1] + columns).T
+    return lines
 
 
 @dataclass(frozen=True)
 class Pooled:
     """All rows, encoded and scaled without regard to their sample."""
 
-    points: Floats
+    points: Points
     """C-ordered and finite: N x d with d >= 1, or N x N when `distance` is `given`."""
     metric: Metric | Distance
     scale: Scale

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgecount.base.arrays import Floats, Longs
+from edgecount.base.arrays import Floats, Longs, Points
 from edgecount.kernels.jit import kernel
 from edgecount.kernels.ranks import centred_ranks
 from edgecount.points.options import Scale
+from edgecount.work import Work, row_slices
 
 _NORMAL_IQR = 1.3489795003921634
 _FACTOR_BITS = 32
@@ -51,11 +52,13 @@ def scale_columns(points: Floats, scale: Scale) -> Floats:
     moments = column_moments(points)
     if scale == "standard":
         disregard_wild_cells(points, moments)
-    scale_into(scaled, points, np.arange(points.shape[1]), moments, scale)
+    scale_into(scaled, points, np.arange(points.shape[1]), moments, scale, Work())
     return scaled
 
 
-def scale_into(out: Floats, points: Floats, chosen: Longs, moments: Moments, scale: Scale) -> None:
+def scale_into(
+    out: Points, points: Points, chosen: Longs, moments: Moments, scale: Scale, work: Work
+) -> None:
     """Write the chosen columns, scaled, to the first columns of `out`, which may be `points`."""
     unit, centre, spread, _ = (values[chosen] for values in moments)
     if scale == "robust":
@@ -65,8 +68,11 @@ def scale_into(out: Floats, points: Floats, chosen: Longs, moments: Moments, sca
                 spread[k] = (high - low) / _NORMAL_IQR
     elif scale != "standard":
         unit, centre, spread = np.ones_like(unit), np.zeros_like(unit), np.ones_like(unit)
-    limit = np.inf if scale in ("none", "rank") else _FARTHEST
-    _transform(out, points, chosen, unit, centre, spread, limit)
+    limit = np.inf if scale in ("none", "rank") else min(_FARTHEST, float(np.finfo(out.dtype).max))
+    work.map(
+        lambda own: _transform(out[own], points[own], chosen, unit, centre, spread, limit),
+        row_slices(out),
+    )
     if scale == "rank":
         factor = _short(math.sqrt(12) / len(out))
         for k in range(len(chosen)):
@@ -96,7 +102,7 @@ def column_moments(points: Floats) -> Moments:
 
 @kernel
 def _extremes(points: Floats) -> tuple[Floats, Floats]:
-    low, high = points[0].copy(), points[0].copy()
+    low, high = points[0].astype(np.float64), points[0].astype(np.float64)
     for i in range(len(points)):
         for j in range(points.shape[1]):
             low[j] = min(low[j], points[i, j])

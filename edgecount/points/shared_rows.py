@@ -41,9 +41,8 @@ def find_shared_rows(
     repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     if not len(repeated):
         return SharedRows()
-    place = np.minimum(np.searchsorted(repeated, hashes), len(repeated) - 1)
-    sizes = np.bincount(group_of_row)
-    counts = tally(np.where(repeated[place] == hashes, place, -1), group_of_row, len(sizes))
+    place, sizes = _places_among(repeated, hashes), np.bincount(group_of_row)
+    counts = tally(place, group_of_row, len(sizes))
     shared = int(np.sum(counts.sum(axis=0) - counts.max(axis=0)))
     like_copies = int(np.count_nonzero(counts == 1, axis=1).max())
     p_value = min(len(sizes) * float(bdtrc(like_copies - 1, len(repeated), 0.5)), 1.0)
@@ -56,8 +55,19 @@ def find_shared_rows(
     # Where rows repeat by chance, what is left of two samples differs by construction.
     if suspicious and np.sum((counts - 1).clip(0), axis=1).min() <= _FEW_REPEATS * sizes.min():
         in_several = np.count_nonzero(counts, axis=0) > 1
-        own = np.flatnonzero(~((repeated[place] == hashes) & in_several[place]))
+        own = np.flatnonzero((place < 0) | ~in_several[place])
     return SharedRows(shared, len(repeated), like_copies, p_value, suspicious, own)
+
+
+def _places_among(repeated: Words, hashes: Words) -> Longs:
+    """-1 for the others, most of which a table of the leading bits rules out unsearched."""
+    shift = np.uint64(64 - len(hashes).bit_length())
+    possible = np.zeros(1 << len(hashes).bit_length(), np.bool_)
+    possible[repeated >> shift] = True
+    rows, places = np.flatnonzero(possible[hashes >> shift]), np.full(len(hashes), -1)
+    found = np.minimum(np.searchsorted(repeated, hashes[rows]), len(repeated) - 1)
+    places[rows] = np.where(repeated[found] == hashes[rows], found, -1)
+    return places
 
 
 def _chance_of_equal_tables(counts: Longs) -> float:

@@ -62,8 +62,8 @@ class TestOptions(CalibrationOptions, _StatisticOptions):
         if not self.statistic_kind.uses_graph:
             return 0.0
         if distance_of(self.metric) == "given":
-            return 1e-9 * rows**2 * (columns + 20) + self.graph_kind.seconds(rows, 1, 1)
-        return self.graph_kind.seconds(rows, columns, self.graph.k_for(rows))
+            return 1e-9 * rows**2 * (columns + 20) + self.graph_kind.seconds(rows, 1, 1, "exact")
+        return self.graph_kind.seconds(rows, columns, self.graph.k_for(rows), self.graph.engine)
 
     def decision_seconds(self, n1: int, n2: int, columns: int, observed: int = 1) -> float:
         """The p-values of so many labellings, once the graph is built."""

@@ -1,6 +1,7 @@
 """Data frames, records and mappings of columns as a `Table`."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,7 @@ def _columns(name: str, cells: Any, spread: Spread) -> Iterator[RawColumn]:
         return from_series(name, cells, spread)
     if _library(cells) == "pandas" and isinstance(cells.dtype, np.dtype):
         if cells.dtype == object:
-            return from_objects(name, pandas_objects(cells), spread)
+            return _from_pandas_objects(name, cells, spread)
         cells = cells.to_numpy()
     if _library(cells) in ("pandas", "pyarrow"):
         from edgecount.tables.arrow import from_typed_array
@@ -83,6 +84,17 @@ def _columns(name: str, cells: Any, spread: Spread) -> Iterator[RawColumn]:
         raise InvalidInput(f"{spread.source}: column {quoted(name)} must be a list of cells")
     objects = cells.tolist() if isinstance(cells, np.ndarray) else list(cells)
     return from_objects(name, objects, spread)
+
+
+def _from_pandas_objects(name: str, cells: Any, spread: Spread) -> Iterator[RawColumn]:
+    """Arrow converts a column that is all text several times as fast as Python can look at it."""
+    import pyarrow as pa
+
+    if len(cells) and type(cells.to_numpy()[0]) is str:
+        with suppress(pa.ArrowException):
+            if (text := pa.array(cells, from_pandas=True)).type == pa.string():
+                return from_series(name, pl.Series(text), spread)
+    return from_objects(name, pandas_objects(cells), spread)
 
 
 def _numpy_series(cells: Any) -> pl.Series:

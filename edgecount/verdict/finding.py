@@ -123,9 +123,12 @@ def _test(pooled: Pooled, options: VerdictOptions, work: Work, cache: Cache | No
 
 def _rows_by_content(pooled: Pooled, graph: Graph | None) -> Indices:
     """Equal rows come sample by sample, so that nothing depends on the caller's order."""
-    keys = row_hashes(pooled.points) >> 8 if graph is None else graph.node_of_row
-    tagged = keys.astype(np.int64) * len(pooled.group_names) + pooled.group_of_row
-    return np.argsort(tagged, stable=True).astype(np.int32)
+    if graph is None:
+        hashes = (row_hashes(pooled.points) >> 8).astype(np.int64)
+        return np.lexsort((pooled.group_of_row, hashes)).astype(np.int32)
+    nodes = graph.node_of_row.astype(np.int64) * len(pooled.group_names) + pooled.group_of_row
+    # A plain sort, with each row's number in the low bits, is far quicker than argsort.
+    return np.sort(nodes << 31 | np.arange(len(nodes))).astype(np.int32) & (2**31 - 1)
 
 
 def _settings(

@@ -13,13 +13,19 @@ from edgecount.verdict.finding import Outcome, run_briefly
 from edgecount.verdict.options import VerdictOptions
 from edgecount.work import Work
 
+_AFFORDABLE = 20_000
+
 
 class _PairOptions(VerdictOptions):
     @property
     def relabellings(self) -> int:
-        """With very many pairs, just enough for a fifth of the corrected level."""
+        """With very many pairs, just enough to reject although four are as extreme."""
         usual = super().relabellings
-        return self.permutations or min(usual, max(math.ceil(5 / self.alpha), 20_000))
+        return self.permutations or min(usual, max(math.ceil(5.5 / self.alpha), _AFFORDABLE))
+
+    @property
+    def convincing(self) -> int:
+        return max(math.ceil(2 / self.alpha), _AFFORDABLE)
 
     def stops_when_settled(self, rows: int) -> bool:
         return self.permutations is None

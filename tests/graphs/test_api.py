@@ -12,7 +12,7 @@ from edgecount.graphs import api
 from edgecount.graphs.distinct import merge_rows
 from edgecount.graphs.search import engines
 from edgecount.graphs.search.approximate import Effort, build_inverted_file
-from edgecount.graphs.search.engines import is_approximate
+from edgecount.graphs.search.cost import is_approximate
 from edgecount.work import Work
 from tests.graphs.naive import SHAPES, distance_matrix
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from edgecount.base.errors import Cancelled, InvalidInput
 from edgecount.graphs.algorithms.neighbours import find_neighbours
 from edgecount.graphs.distinct import merge_rows
-from edgecount.graphs.search import index
+from edgecount.graphs.search import space
 from edgecount.graphs.search.index import nearest_to_rows
 from edgecount.graphs.search.sparse_rows import sparse_distances
 from edgecount.work import Work
@@ -145,7 +145,7 @@ def test_sparse_rows_equal_the_definition(metric):
 def test_ties_past_the_cap_are_broken_evenly(monkeypatch):
     points, order = np.eye(300), np.random.default_rng(8).permutation(300)
     assert not graph_of(points, 5).search.ties_broken
-    monkeypatch.setattr(index, "TIED_PAIRS", 1)
+    monkeypatch.setattr(space, "TIED_PAIRS", 1)
     graph = graph_of(points, 5)
     assert graph.search.ties_broken
     assert_array_equal(np.diff(graph.start), 5)

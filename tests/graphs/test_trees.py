@@ -6,7 +6,7 @@ from sklearn.datasets import load_wine
 
 from edgecount.base.errors import InvalidInput
 from edgecount.graphs.algorithms.spanning_trees import spanning_trees
-from edgecount.graphs.search import index
+from edgecount.graphs.search import space
 from edgecount.work import Work
 from tests.graphs.naive import SHAPES, WIDTHS, distance_matrix, pair_weights, tree_weights
 from tests.graphs.test_neighbours import assert_same_graph
@@ -68,7 +68,7 @@ def test_row_order_and_threads_do_not_matter(shape, engine):
 
 
 def test_ties_past_the_cap_leave_a_connected_graph(monkeypatch):
-    monkeypatch.setattr(index, "TIED_PAIRS", 1)
+    monkeypatch.setattr(space, "TIED_PAIRS", 1)
     graph = trees_of(np.eye(300))
     assert graph.search.ties_broken
     assert len(graph.target) < 300 * 8

@@ -26,7 +26,7 @@ def row_scores(rows: Gathered, columns: Sequence[int]) -> Singles:
     """Rows by columns, between 0 and 1.5. With given distances the columns are inner products."""
     if rows.distances is not None:
         return bounded(_inner_products(rows.distances))
-    parts = [piece.take(np.asarray(columns, np.int64), axis=1) for piece in rows.pieces]
+    parts = [piece[:, np.asarray(columns, np.int64)] for piece in rows.pieces]
     return bounded(np.concatenate(parts, dtype=np.float64))
 
 

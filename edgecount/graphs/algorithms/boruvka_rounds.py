@@ -15,7 +15,8 @@ from edgecount.graphs.search.neighbour_lists import (
     link_at,
     neighbour_at,
 )
-from edgecount.graphs.search.workspace import BROKEN, Barred, MetricSpace
+from edgecount.graphs.search.space import MetricSpace
+from edgecount.graphs.search.workspace import BROKEN, Barred
 from edgecount.kernels.jit import entry, inlined, signed
 from edgecount.kernels.simd import prefetch
 

@@ -8,17 +8,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edgecount.base.arrays import Floats, Indices, Longs
+from edgecount.base.arrays import Floats, Indices, Longs, Points
 from edgecount.base.errors import InvalidInput
 from edgecount.graphs.graph import Engine, Graph, Search
 from edgecount.graphs.search.engines import search_all
 from edgecount.graphs.search.neighbour_lists import (
     NeighbourLists,
-    end_of_ties,
+    length_of,
     link_at,
     neighbour_at,
 )
-from edgecount.graphs.search.workspace import BROKEN, Links
+from edgecount.graphs.search.workspace import BROKEN, TIED, Links
 from edgecount.kernels.jit import entry, signed
 from edgecount.points.options import Distance
 from edgecount.work import Work
@@ -48,18 +48,19 @@ class Neighbours:
             )
         lists = NeighbourLists(self.nearest, self.links, self.extra_start, self.extras)
         start, inner = np.zeros(nodes + 1, np.int64), np.zeros(nodes)
-        shared, broken = _share_out(lists, self.counts, k, start, self.extras[:0], none, inner)
-        target, weight = np.empty(start[-1], np.int32), np.empty(start[-1] if shared else 0)
-        _share_out(lists, self.counts, k, start, target, weight, inner)
+        most = self.nearest.size + len(self.extras)  # what is never written takes no memory
+        target, weight = np.empty(most, np.int32), np.empty(most)
+        shared, broken = _share_out(lists, self.counts, k, start, target, weight, inner)
+        target, weight = target[: start[-1]], weight[: start[-1]] if shared else none
         search = replace(self.search, ties_broken=broken)
         return Graph(self.node_of_row, self.counts, start, target, weight, inner, search)
 
 
 def find_neighbours(
-    points: Floats, k: int, distance: Distance, engine: Engine, work: Work
+    points: Points, k: int, distance: Distance, engine: Engine, work: Work
 ) -> Neighbours:
     check_k(k, len(points))
-    searched = search_all(points, k, distance, engine, work)
+    searched = search_all(points, k, distance, engine, work, in_place=True)
     distinct = searched.distinct
     return Neighbours(k, distinct.node_of_row, distinct.counts, *searched.lists, searched.search)
 
@@ -79,25 +80,25 @@ def _share_out(
     weight: Floats,
     inner: Floats,
 ) -> tuple[bool, bool]:
-    """Fill those arrays that are not empty. Says if any weight is below 1, and any tie broken."""
+    """Says if any weight is below 1, and if any tie was broken."""
     edges, shared, broken = 0, False, False
     for node in range(len(counts)):
         own = min(counts[node] - 1, k)
         if own:
             inner[node] = 2 * own / (counts[node] - 1)
-        left, begin = k - own, signed(0)
+        left, length = k - own, length_of(lists, node)
+        rank = tied = rows = signed(0)  # of the run of ties so far
         while left > 0:
-            end, rows = end_of_ties(lists, node, begin), 0
-            for rank in range(begin, end):
-                rows += counts[neighbour_at(lists, node, rank)]
-            for rank in range(begin, end):
-                if len(target):
-                    target[edges] = neighbour_at(lists, node, rank)
-                if len(weight):
-                    weight[edges] = left / rows if left < rows else 1.0
-                edges += 1
-            shared |= left < rows
-            broken |= left <= rows and link_at(lists, node, begin) == BROKEN
-            left, begin = left - rows, end
+            other = neighbour_at(lists, node, rank)
+            target[np.uint64(edges)], weight[np.uint64(edges)] = other, 1.0
+            edges, rank, tied, rows = edges + 1, rank + 1, tied + 1, rows + counts[np.uint32(other)]
+            if rank < length and link_at(lists, node, rank) == TIED:
+                continue
+            if left <= rows:
+                for edge in range(edges - tied, edges):
+                    weight[edge] = left / rows
+                shared |= left < rows
+                broken |= link_at(lists, node, rank - tied) == BROKEN
+            left, tied, rows = left - rows, 0, 0
         start[node + 1] = edges
     return shared, broken

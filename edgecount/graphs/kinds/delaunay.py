@@ -28,6 +28,6 @@ DELAUNAY = GraphKind(
     name="delaunay",
     build=_build,
     size_problem=_size_problem,
-    seconds=lambda rows, columns, k: 2e-7 * rows * 4.0 ** min(columns, 20),
+    seconds=lambda rows, columns, k, engine: 2e-7 * rows * 4.0 ** min(columns, 20),
     euclidean_only=True,
 )

@@ -45,8 +45,8 @@ class GraphKind:
     """It imports its algorithm when it is called."""
     size_problem: Callable[[GraphSize], str | None]
     """Why a graph of this size is refused, if it is."""
-    seconds: Callable[[int, int, int], float]
-    """Roughly, on one core, by rows, columns and k."""
+    seconds: Callable[[int, int, int, Engine], float]
+    """Roughly, on one core, by rows, columns, k and engine."""
     scales: Scales | None = None
     directed: bool = False
     """True if each row points to its k nearest, nearest first."""

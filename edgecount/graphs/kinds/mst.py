@@ -30,6 +30,6 @@ MST = GraphKind(
     name="mst",
     build=_build,
     size_problem=_size_problem,
-    seconds=lambda rows, columns, k: search_seconds(rows, columns, k) * (2 * k),
+    seconds=lambda rows, columns, k, engine: search_seconds(rows, columns, k, engine) * (2 * k),
     scales=Scales(default_k=lambda rows: 1, label=lambda k: f"{k or 1}-MST", usual_ks=(1, 2, 3, 5)),
 )

@@ -37,7 +37,7 @@ PATH = GraphKind(
     name="path",
     build=_build,
     size_problem=lambda size: too_many_rows("path", size.rows, MAX_ROWS),
-    seconds=lambda rows, columns, k: 2e-8 * rows**2,
+    seconds=lambda rows, columns, k, engine: 2e-8 * rows**2,
     deals_equal_rows=True,
     edge_law=_edge_law,
 )

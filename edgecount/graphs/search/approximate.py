@@ -15,9 +15,11 @@ from edgecount.graphs.distinct import Distinct, Merged
 from edgecount.graphs.graph import Search
 from edgecount.graphs.metrics import distances_from
 from edgecount.graphs.search.cells import Cells, Router, find_cells
-from edgecount.graphs.search.index import WIDE_GROUP, Index, QueryRun, space_of
-from edgecount.graphs.search.kd_tree import KdTree, enclose
-from edgecount.graphs.search.workspace import Answers, MetricSpace
+from edgecount.graphs.search.cost import LONG_ROW, most_compared
+from edgecount.graphs.search.index import WIDE_GROUP, Index, QueryRun
+from edgecount.graphs.search.kd_tree import KdTree
+from edgecount.graphs.search.space import MetricSpace, space_of
+from edgecount.graphs.search.workspace import Answers
 from edgecount.kernels.simd import VECTOR_LANES
 from edgecount.points.options import Distance
 from edgecount.work import Work, spans
@@ -41,16 +43,18 @@ class Effort(NamedTuple):
     careful_width: int
     """From this width on, quick cells are not even tried."""
     router: Router = Router()
+    tolerance: float = 0.0
+    """Of the screen, whose usual error is some fifty times below its bound."""
 
     @classmethod
     def thorough(cls, width: int) -> "Effort":
-        return cls(0.98, 2048, max(20_000_000 // (width + 32), 30_000), 256, 0)
+        return cls(0.98, 2048, most_compared("hnsw", width), 256, 0)
 
     @classmethod
     def for_a_test(cls, width: int) -> "Effort":
         # Routing wide rows with care would cost more than searching them.
         router = Router(16, 6) if width > 256 else Router()
-        return cls(0.9, 512, max(2_500_000 // (width + 32), 4096), 96, 128, router)
+        return cls(0.9, 512, most_compared("auto", width), 96, 128, router, 0.5)
 
 
 @dataclass(frozen=True)
@@ -116,7 +120,7 @@ class InvertedFile:
         self.distinct, self._cells, self._k, self._effort = distinct, cells, k, effort
         boxes, count = KdTree.blank(*cells.centres.shape), len(cells.centres)
         boxes.begin[:], boxes.end[:] = cells.start[:-1], cells.start[1:]
-        enclose(distinct.points, boxes)
+        boxes.low[:], boxes.high[:] = cells.low, cells.high
         self.index = Index(space, boxes, np.arange(count, dtype=np.int32), WIDE_GROUP)
         self._sample = np.linspace(0, len(cells.rows) - 1, 2 * effort.sampled).astype(np.int32)
         halves = [
@@ -143,7 +147,9 @@ class InvertedFile:
             spans(len(self._cells.centres), 64),
         )
         tasks = [task for tasks in by_cell for task in tasks]
-        found = route.index.search(barred.label, self._k, barred, work, tasks=tasks)
+        found = route.index.search(
+            barred.label, self._k, barred, work, tasks=tasks, tolerance=self._effort.tolerance
+        )
         listed = found.nearest[self._sample[1::2]].tolist()
         pairs = zip(self._truth[1::2].tolist(), listed, strict=True)
         shared = np.mean([len(set(true) & set(own)) for true, own in pairs])
@@ -170,12 +176,25 @@ class InvertedFile:
 
 
 def build_inverted_file(
-    merged: Merged, k: int, distance: Distance, effort: Effort, work: Work, ties: bool
+    merged: Merged,
+    k: int,
+    distance: Distance,
+    effort: Effort,
+    work: Work,
+    ties: bool,
+    *,
+    in_place: bool = False,
 ) -> InvertedFile:
+    """With `in_place`, long rows are searched where they lie, and the nodes get no points."""
+
     def build(part: Work, router: Router | None) -> InvertedFile:
         cells = find_cells(merged.points, merged.first, part.part(0, 0.8), router)
-        distinct = merged.arranged(cells.rows, part.part(0.8, 0.9))
-        space = space_of(distinct.points, distance, ties)
+        if in_place and merged.points.shape[1] >= LONG_ROW:
+            distinct = merged.numbered(cells.rows)
+            space = space_of(merged.points, distance, ties, cells.rows)
+        else:
+            distinct = merged.arranged(cells.rows, part.part(0.8, 0.9))
+            space = space_of(distinct.points, distance, ties)
         # Beside careful cells more rows cost little, and what a low budget misses lies together.
         own = effort._replace(least=max(effort.least, _EASY_ROWS)) if router else effort
         return InvertedFile(distinct, space, cells, k, own, part.part(0.9, 1))

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgecount.base.arrays import Floats, Indices, Longs, Singles
-from edgecount.graphs.distinct import row_spans
+from edgecount.base.arrays import Floats, Indices, Longs, Points, Singles
 from edgecount.graphs.search.neighbour_lists import offsets
 from edgecount.kernels.blas import one_blas_thread
 from edgecount.kernels.jit import compiled, entry
-from edgecount.work import Work, spans
+from edgecount.kernels.memory import prefetch_row
+from edgecount.work import Work, row_slices, spans
 
 _LEAST_CELL_ROWS, _LEAST_QUICK_ROWS = 256, 384
 _MOST_PARTS = 64
@@ -24,6 +24,7 @@ _TRAINING_ROWS_PER_PART = 48
 _TRAINING_ROUNDS = 4
 _LOPSIDED = 0.8
 _FARTHEST = 1e12
+_AHEAD = 6
 
 
 class Router(NamedTuple):
@@ -38,12 +39,15 @@ class Cells(NamedTuple):
     """Cell by cell, and within a cell from its centre outwards."""
     start: Longs
     centres: Floats
+    low: Floats
+    high: Floats
+    """The corners of each cell's box."""
     radii: Floats
     """For each of `rows`, the distance to its cell's centre."""
 
 
 @one_blas_thread()
-def find_cells(points: Floats, rows: Indices, work: Work, router: Router | None) -> Cells:
+def find_cells(points: Points, rows: Indices, work: Work, router: Router | None) -> Cells:
     """`rows` are in hash order, so their first few are a sample that depends on content alone.
 
     With no `router`, this takes the quick way.
@@ -53,14 +57,13 @@ def find_cells(points: Floats, rows: Indices, work: Work, router: Router | None)
         _routed(points, rows, router, part) if router else _split_until_small(points, rows, part)
     )
     start = offsets(np.array(list(map(len, parts))))
-    cells = Cells(
-        np.empty_like(rows), start, np.zeros((len(parts), points.shape[1])), np.empty(len(rows))
-    )
+    centres, low, high = np.zeros((3, len(parts), points.shape[1]))
+    cells = Cells(np.empty_like(rows), start, centres, low, high, np.empty(len(rows)))
 
     def fill(span: tuple[int, int]) -> None:
         for cell in range(*span):
             own = slice(start[cell], start[cell + 1])
-            _measure(points, parts[cell], cells.centres[cell], cells.radii[own])
+            _measure(points, parts[cell], centres[cell], low[cell], high[cell], cells.radii[own])
             outwards = np.argsort(cells.radii[own])
             cells.rows[own], cells.radii[own] = parts[cell][outwards], cells.radii[own][outwards]
 
@@ -68,7 +71,7 @@ def find_cells(points: Floats, rows: Indices, work: Work, router: Router | None)
     return cells
 
 
-def _split_until_small(points: Floats, rows: Indices, work: Work) -> list[Indices]:
+def _split_until_small(points: Points, rows: Indices, work: Work) -> list[Indices]:
     size = max(_LEAST_QUICK_ROWS, math.isqrt(len(rows)) // 4)
 
     def cells_of(part: Indices, inner: Work) -> list[Indices]:
@@ -83,7 +86,7 @@ def _split_until_small(points: Floats, rows: Indices, work: Work) -> list[Indice
     return cells_of(rows, work)
 
 
-def _routed(points: Floats, rows: Indices, router: Router, work: Work) -> list[Indices]:
+def _routed(points: Points, rows: Indices, router: Router, work: Work) -> list[Indices]:
     """All centres are trained together, and an HNSW index of them sends each row to the nearest.
 
     The index is built on one thread, which makes it repeatable. Its queries repeat on any.
@@ -98,19 +101,19 @@ def _routed(points: Floats, rows: Indices, router: Router, work: Work) -> list[I
     index.add_items(centres, num_threads=1)
     index.set_ef(router.effort)
 
-    def route(span: tuple[int, int]) -> Longs:
-        found = index.knn_query(frame.convert(points, rows[slice(*span)]), num_threads=1)[0]
+    def route(own: slice) -> Longs:
+        found = index.knn_query(frame.convert(points, rows[own]), num_threads=1)[0]
         return np.asarray(found[:, 0], np.int64)
 
     return _grouped(
-        rows, np.concatenate(work.part(0.4, 1).map(route, row_spans(points, len(rows))))
+        rows, np.concatenate(work.part(0.4, 1).map(route, row_slices(points, len(rows))))
     )
 
 
-def _split(points: Floats, rows: Indices, count: int, work: Work) -> list[Indices]:
+def _split(points: Points, rows: Indices, count: int, work: Work) -> list[Indices]:
     frame = _Frame.around(points[rows[:15]])
     centres = _k_means(points, rows, frame, count, Work())
-    pieces = [rows[slice(*span)] for span in row_spans(points, len(rows))]
+    pieces = [rows[own] for own in row_slices(points, len(rows))]
     owners = work.map(lambda piece: _nearest(frame.convert(points, piece), centres), pieces)
     parts = _grouped(rows, np.concatenate(owners))
     if max(map(len, parts)) <= _LOPSIDED * len(rows):
@@ -120,7 +123,7 @@ def _split(points: Floats, rows: Indices, count: int, work: Work) -> list[Indice
     return _grouped(rows, np.argsort(np.argsort(along, stable=True)) * 2 // len(rows))
 
 
-def _k_means(points: Floats, rows: Indices, frame: "_Frame", count: int, work: Work) -> Singles:
+def _k_means(points: Points, rows: Indices, frame: "_Frame", count: int, work: Work) -> Singles:
     """From the first rows. Centres that attract few others are dropped."""
     centres = frame.convert(points, rows[:count])
     others = frame.convert(
@@ -137,13 +140,24 @@ def _k_means(points: Floats, rows: Indices, frame: "_Frame", count: int, work: W
     return centres
 
 
-def _nearest(points: Singles, centres: Singles) -> Longs:
-    scores = points @ centres.T
-    scores -= np.einsum("ij,ij->i", centres, centres) / 2
-    return np.asarray(scores.argmax(axis=1))
+def _nearest(points: Singles, centres: Singles) -> Indices:
+    owner, best = np.zeros(len(points), np.int32), np.full(len(points), -np.inf, np.float32)
+    _pick_best(centres @ points.T, np.einsum("ij,ij->i", centres, centres) / 2, owner, best)
+    return owner
 
 
-def _grouped(rows: Indices, owner: Longs) -> list[Indices]:
+@entry
+def _pick_best(products: Singles, halves: Singles, owner: Indices, best: Singles) -> None:
+    """For each column, the row with the largest product less its half."""
+    for centre in range(len(products)):
+        own, half, number = products[centre], halves[centre], np.int32(centre)
+        for i in range(len(best)):
+            score, before = own[i] - half, best[i]
+            owner[i] = max(owner[i], np.int32(number * (score > before)))
+            best[i] = max(before, score)
+
+
+def _grouped(rows: Indices, owner: Indices | Longs) -> list[Indices]:
     order = np.argsort(owner.astype(np.min_scalar_type(owner.max())), stable=True)
     parts = np.split(rows[order], np.cumsum(np.bincount(owner)))
     return [part for part in parts if len(part)]
@@ -158,39 +172,46 @@ class _Frame:
 
     @classmethod
     def around(cls, rows: Floats) -> "_Frame":
-        halves = rows / 2
+        halves = rows.astype(np.float64) / 2
         origin = np.sort(halves, axis=0)[len(rows) // 2]
         spread = np.sort(np.abs(halves - origin).max(axis=1))[len(rows) // 2]
         return cls(origin, max(float(spread), 1e-300))
 
-    def convert(self, points: Floats, rows: Indices) -> Singles:
+    def convert(self, points: Points, rows: Indices) -> Singles:
         moved = np.empty((len(rows), points.shape[1]), np.float32)
         _move(points, rows, self.half_origin, 1 / self.half_unit, moved)
         return moved
 
 
 @entry
-def _move(points: Floats, rows: Indices, half_origin: Floats, factor: float, out: Singles) -> None:
+def _move(points: Points, rows: Indices, half_origin: Floats, factor: float, out: Singles) -> None:
     for i in range(len(rows)):
+        prefetch_row(points, rows[min(i + _AHEAD, len(rows) - 1)])
         row, moved = points[rows[i]], out[i]
         for j in range(len(row)):
             moved[j] = min(max((row[j] / 2 - half_origin[j]) * factor, -_FARTHEST), _FARTHEST)
 
 
 @compiled(fastmath={"reassoc"})
-def _measure(points: Floats, rows: Indices, centre: Floats, radii: Floats) -> None:
-    for row in rows:
+def _measure(
+    points: Points, rows: Indices, centre: Floats, low: Floats, high: Floats, radii: Floats
+) -> None:
+    low[:], high[:] = np.inf, -np.inf
+    for i in range(len(rows)):
+        prefetch_row(points, rows[min(i + _AHEAD, len(rows) - 1)])
+        own = points[rows[i]]
         for j in range(len(centre)):
-            centre[j] += points[row, j] * (1 / len(rows))
+            centre[j] += own[j] * (1 / len(rows))
+            low[j], high[j] = min(low[j], own[j]), max(high[j], own[j])
     for i, row in enumerate(rows):
-        squares = 0.0
+        own, squares = points[row], 0.0
         for j in range(len(centre)):
-            squares += (points[row, j] - centre[j]) ** 2
+            squares += (own[j] - centre[j]) ** 2
         radii[i] = math.sqrt(squares)
 
 
 @entry
-def _add_rows(points: Singles, owner: Longs, sums: Singles) -> None:
+def _add_rows(points: Singles, owner: Indices, sums: Singles) -> None:
     for i in range(len(points)):
         row, total = points[i], sums[owner[i]]
         for j in range(len(row)):

@@ -1,11 +1,12 @@
 """From rows to neighbour lists, by the engine that was asked for or that the rule picks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from edgecount.base.arrays import Floats, read_only
+from edgecount.base.arrays import Points, read_only
 from edgecount.graphs.distinct import Distinct, collapse, merge_rows
 from edgecount.graphs.graph import Engine, Search
 from edgecount.graphs.search.approximate import Effort, build_inverted_file
+from edgecount.graphs.search.cost import is_approximate
 from edgecount.graphs.search.index import Index, build_tree, flat_index
 from edgecount.graphs.search.neighbour_lists import NeighbourLists
 from edgecount.graphs.search.sparse_rows import sparse_distances
@@ -21,19 +22,20 @@ class Searched:
     search: Search
 
 
-def is_approximate(engine: Engine, nodes: int, width: int) -> bool:
-    """`auto` is exact while that costs about as much for each row as the rest of a test."""
-    if engine != "auto":
-        return engine == "hnsw"
-    return width > 5 and nodes > 1 << 14
-
-
 def search_all(
-    points: Floats, k: int, distance: Distance, engine: Engine, work: Work, ties: bool = True
+    points: Points,
+    k: int,
+    distance: Distance,
+    engine: Engine,
+    work: Work,
+    ties: bool = True,
+    *,
+    in_place: bool = False,
 ) -> Searched:
     """The k nearest of every distinct row, or all the others if there are fewer.
 
     Given distances are always searched exactly: reading the matrix once is the whole cost.
+    With `in_place`, the nodes may come without their points.
     """
     if distance == "given":
         distinct = collapse(points, distance, work.part(0, 0.3))
@@ -49,12 +51,15 @@ def search_all(
             distinct, flat_index(read_only(between), "given", ties), k, work.part(0.4, 1)
         )
     if nodes == 1 or not is_approximate(engine, nodes, points.shape[1]):
+        merged = replace(merged, points=read_only(merged.points))
         distinct, index = build_tree(merged, distance, work.part(0.03, 0.1), ties)
         del merged  # under cosine it holds a copy of the data
         return _exactly(distinct, index, k, work.part(0.1, 1))
     effort = (Effort.thorough if engine == "hnsw" else Effort.for_a_test)(points.shape[1])
     k = min(k, nodes - 1)
-    cells = build_inverted_file(merged, k, distance, effort, work.part(0.03, 0.25), ties)
+    cells = build_inverted_file(
+        merged, k, distance, effort, work.part(0.03, 0.25), ties, in_place=in_place
+    )
     del merged
     if engine == "auto" and 2 * cells.plan.budget >= nodes:
         return _exactly(cells.distinct, cells.index, k, work.part(0.25, 1))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from edgecount.base.arrays import Floats, Longs
-from edgecount.graphs.metrics import separation, tie_key
+from edgecount.graphs.metrics import tie_key
+from edgecount.graphs.search.space import MetricSpace, between
 from edgecount.graphs.search.workspace import (
     BROKEN,
     FIRST_ROOM,
@@ -11,7 +12,6 @@ from edgecount.graphs.search.workspace import (
     Answers,
     Barred,
     Doubts,
-    MetricSpace,
     QueryGroup,
 )
 from edgecount.kernels.hashing import scramble
@@ -25,7 +25,7 @@ _NODE = (1 << 32) - 1
 
 @inlined
 def edge_key(space: MetricSpace, u: int, v: int) -> float:
-    return tie_key(separation(space.points, space.metric, u, v), space.horizon)
+    return tie_key(between(space, u, v), space.horizon)
 
 
 @inlined
@@ -69,7 +69,7 @@ def _sort(node: int, keys: Floats, others: Longs) -> None:
         others[i] &= _NODE
 
 
-@inner
+@inlined
 def _rank(
     space: MetricSpace, node: int, k: int, ceiling: float, limit: int, entries: Longs, keys: Floats
 ) -> int:

@@ -1,33 +1,28 @@
 """Distinct points laid out for searching, and the threaded search over them."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from threading import get_ident
 from typing import NamedTuple
 
 import numpy as np
 
 from edgecount.base.arrays import Floats, Indices, read_only
 from edgecount.graphs.distinct import Distinct, Merged
-from edgecount.graphs.metrics import GIVEN, METRIC_CODES, separation, unit_vectors
+from edgecount.graphs.metrics import unit_vectors
 from edgecount.graphs.search.kd_tree import KdTree, enclose, split_kd_tree
 from edgecount.graphs.search.screen import errors_of, screens_by_products
+from edgecount.graphs.search.space import MetricSpace, space_of
 from edgecount.graphs.search.traversal import answer_queries
-from edgecount.graphs.search.workspace import Answers, Barred, MetricSpace, working_space
-from edgecount.kernels.jit import entry
+from edgecount.graphs.search.workspace import Answers, Barred, working_space
 from edgecount.kernels.simd import VECTOR_LANES
 from edgecount.points.options import Distance
 from edgecount.team import shared_map
 from edgecount.work import Work, spans
 
-TIED_PAIRS = 1 << 24
-LEAST_CAP, MOST_CAP = 64, 1024
-"""At one distance from a node, TIED_PAIRS / nodes neighbours may tie, within these limits."""
-
 WIDE_GROUP = 32 * VECTOR_LANES
 
-_HORIZON = 2.0**16
-"""In typical nearest distances. Longer distances are compared in full."""
 _NO_CEILINGS = np.empty(0)
 
 
@@ -51,7 +46,7 @@ class Index:
     def unbarred(self) -> Barred:
         """Each node passes over only itself."""
         none = np.empty(0, np.int32)
-        label = np.arange(len(self.space.points), dtype=np.int32)
+        label = np.arange(self.space.nodes, dtype=np.int32)
         return Barred(label, none, np.empty(0, np.int64), none)
 
     def search(
@@ -62,25 +57,33 @@ class Index:
         work: Work,
         ceilings: Floats = _NO_CEILINGS,
         tasks: Sequence[QueryRun] | None = None,
+        tolerance: float = 0.0,
     ) -> Answers:
-        """The k nearest of each of `nodes` among all nodes, or among those that `tasks` name."""
-        space, errors = self.space, errors_of(self.space)
+        """The k nearest of each of `nodes` among all nodes, or among those that `tasks` name.
+
+        With a `tolerance` (see `Errors`), ties and near ties may come in any order.
+        """
+        space, errors = self.space, errors_of(self.space, tolerance)
         nearest, links = np.empty((len(nodes), k), np.int32), np.zeros((len(nodes), k), np.uint8)
         extra_counts = np.zeros(len(nodes), np.int32)
+        runs = (tasks or self._tasks(len(nodes), k, work)) if k else []
+        longest = max((task.end - task.begin for task in runs), default=0)
+        lanes = min(self.lanes, -(-longest // VECTOR_LANES) * VECTOR_LANES)
+        rooms = cache(lambda thread: working_space(space, k, lanes, screens_by_products(space)))
 
         def run(task: QueryRun) -> Answers:
             rows, count = slice(task.begin, task.end), task.end - task.begin
-            extras = np.empty(count * min(space.cap, len(space.points)), np.int32)
-            lanes = min(self.lanes, -(-count // VECTOR_LANES) * VECTOR_LANES)
+            extras = np.empty(count * min(space.cap, space.nodes), np.int32)
             written = answer_queries(
                 space, errors, self.boxes, task.roots, barred, nodes[rows], ceilings[rows],
-                *working_space(space, k, lanes, screens_by_products(space)),
+                *rooms(get_ident()),
                 Answers(nearest[rows], links[rows], extra_counts[rows], extras),
             )  # fmt: skip
             return Answers(nearest[rows], links[rows], extra_counts[rows], extras[:written].copy())
 
-        runs = (tasks or self._tasks(len(nodes), k, work)) if k else []
-        parts = shared_map(work, run, runs, lambda: (space, nodes, k, barred, ceilings, runs))
+        parts = shared_map(
+            work, run, runs, lambda: (space, errors, nodes, k, barred, ceilings, runs)
+        )
         for task, part in zip(runs, parts, strict=True):
             if part[0].base is not nearest:  # Another machine found them.
                 rows = slice(task.begin, task.end)
@@ -90,7 +93,7 @@ class Index:
 
     def _tasks(self, queries: int, k: int, work: Work) -> list[QueryRun]:
         """Short enough to share out and to cancel. The answer does not depend on them."""
-        nodes, width = self.space.points.shape
+        nodes, width = self.space.nodes, self.space.points.shape[1]
         effort = min(nodes, 64 << min(width, 30)) * (width + 8) + 200 * k
         shared = (
             max(queries // (4 * work.threads), 10**7 // effort) if work.threads > 1 else queries
@@ -135,28 +138,3 @@ def _shape_for(width: int) -> tuple[int, int]:
     if width <= 5:
         return 32, 64
     return (64 if width <= 16 else 256), WIDE_GROUP
-
-
-def space_of(points: Floats, distance: Distance, ties: bool) -> MetricSpace:
-    """Without `ties`, distances are compared in full and a hash decides between equal ones."""
-    metric = METRIC_CODES[distance]
-    if not ties:
-        return MetricSpace(points, metric, 0.0, 1)
-    gaps = np.empty(9)
-    _sample_gaps(points, metric, gaps)
-    typical = min(sorted(gaps.tolist())[len(gaps) // 2], 1e300)
-    horizon = math.ldexp(_HORIZON, math.frexp(typical)[1])
-    cap = min(max(LEAST_CAP, TIED_PAIRS // len(points)), MOST_CAP)
-    return MetricSpace(points, metric, horizon, cap)
-
-
-@entry
-def _sample_gaps(points: Floats, metric: int, gaps: Floats) -> None:
-    """For evenly spaced nodes, the distance to the nearest of those numbered close by."""
-    reach = len(points) if metric == GIVEN else VECTOR_LANES
-    for i in range(len(gaps)):
-        node, gaps[i] = (2 * i + 1) * len(points) // (2 * len(gaps)), np.inf
-        for other in range(max(node - reach, 0), min(node + reach, len(points))):
-            gap = separation(points, metric, node, other)
-            if 0 < gap < gaps[i]:
-                gaps[i] = gap

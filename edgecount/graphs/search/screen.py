@@ -19,11 +19,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgecount.base.arrays import Floats, Indices
-from edgecount.graphs.metrics import EUCLIDEAN, GIVEN, separation
+from edgecount.graphs.metrics import EUCLIDEAN, GIVEN
 from edgecount.graphs.search.kd_tree import KdTree
-from edgecount.graphs.search.workspace import MetricSpace, QueryGroup, Stage
+from edgecount.graphs.search.space import MetricSpace, between, coordinate, row_of
+from edgecount.graphs.search.workspace import QueryGroup, Stage
 from edgecount.kernels import distance_tiles, simd
-from edgecount.kernels.distance_tiles import CLAMP, RUN, quantise_row, stage_row
+from edgecount.kernels.distance_tiles import (
+    CLAMP,
+    NARROW,
+    RUN,
+    quantise_row,
+    stage_narrow_row,
+    stage_row,
+)
 from edgecount.kernels.jit import inlined, inner, signed
 from edgecount.kernels.simd import VECTOR_LANES, floats, load, store
 
@@ -45,6 +53,8 @@ class Errors(NamedTuple):
     """Screened values beyond this may come from clamped coordinates."""
     reach: float
     """In multiples of the rows' spacing, how far from the origin the slack stays small."""
+    tolerance: float
+    """A list is taken as screened if the slack is within this share of its last value."""
 
 
 def screens_by_products(space: MetricSpace) -> bool:
@@ -52,7 +62,7 @@ def screens_by_products(space: MetricSpace) -> bool:
     return space.metric == EUCLIDEAN and space.points.shape[1] in _PRODUCT_WIDTHS
 
 
-def errors_of(space: MetricSpace) -> Errors:
+def errors_of(space: MetricSpace, tolerance: float) -> Errors:
     width = 0 if space.metric == GIVEN else space.points.shape[1]
     summing = (width + 64) * _ROUNDING
     if space.metric == EUCLIDEAN:
@@ -65,9 +75,16 @@ def errors_of(space: MetricSpace) -> Errors:
         absolute += 6 * quantising + 8 * summing
     growth = (1 + relative) / (1 - relative)
     trusted = (CLAMP / 10) ** (2 if space.metric == EUCLIDEAN else 1)
-    return Errors(
-        growth, (1 + growth) * absolute, trusted, 6.0 if screens_by_products(space) else 1000.0
-    )
+    reach = 6.0 if screens_by_products(space) else 1000.0
+    return Errors(growth, (1 + growth) * absolute, trusted, reach, tolerance)
+
+
+@inlined
+def sharp_lanes(errors: Errors, group: QueryGroup, vector: int, kth: Any) -> int:
+    """The queries whose lists need no exact check, given their k-th screened values."""
+    allowed = simd.as_integers(simd.multiply(kth, floats(errors.tolerance)))
+    sharp = simd.below(simd.as_integers(load(group.slack, vector * VECTOR_LANES)), allowed)
+    return int(sharp & simd.below(simd.as_integers(kth), simd.as_integers(floats(errors.trusted))))
 
 
 @inlined
@@ -76,6 +93,8 @@ def limit_beyond(errors: Errors, group: QueryGroup, vector: int, kth: Any) -> An
     limit = simd.add(
         simd.multiply(kth, floats(errors.growth)), load(group.slack, vector * VECTOR_LANES)
     )
+    if errors.tolerance:
+        limit = simd.choose(sharp_lanes(errors, group, vector, kth), kth, limit)
     bits = simd.as_integers(limit)
     trusted = simd.below(bits, simd.as_integers(floats(errors.trusted)))
     return simd.choose(trusted, bits, simd.integers(INFINITY))
@@ -86,14 +105,14 @@ def close_together(space: MetricSpace, nodes: Indices, reach: float) -> int:
     """How many queries come before a lasting jump, which one frame could not span sharply."""
     if len(nodes) < 4:
         return len(nodes)
-    points, metric, first, last = space.points, space.metric, signed(nodes[0]), len(nodes) - 1
-    a = separation(points, metric, first, signed(nodes[1]))
-    b = separation(points, metric, signed(nodes[1]), signed(nodes[2]))
-    c = separation(points, metric, signed(nodes[2]), signed(nodes[3]))
+    first, last = signed(nodes[0]), len(nodes) - 1
+    a = between(space, first, signed(nodes[1]))
+    b = between(space, signed(nodes[1]), signed(nodes[2]))
+    c = between(space, signed(nodes[2]), signed(nodes[3]))
     far, jump = reach * max(min(a, b), min(max(a, b), c)), 0
-    if separation(points, metric, first, signed(nodes[last])) > far:
+    if between(space, first, signed(nodes[last])) > far:
         for i in range(1, len(nodes)):
-            jump = jump + 1 if separation(points, metric, first, signed(nodes[i])) > far else 0
+            jump = jump + 1 if between(space, first, signed(nodes[i])) > far else 0
             if jump == VECTOR_LANES // 2:
                 return i + 1 - jump
     return len(nodes) - jump
@@ -102,13 +121,14 @@ def close_together(space: MetricSpace, nodes: Indices, reach: float) -> int:
 @inner
 def choose_frame(space: MetricSpace, nodes: Indices, origin: Floats) -> float:
     """Set the origin to minus half the median of three queries, and return the scale."""
-    points, probes = space.points, (nodes[0], nodes[len(nodes) // 2], nodes[len(nodes) - 1])
-    for column in range(points.shape[1]):
-        a, b, c = points[probes[0], column], points[probes[1], column], points[probes[2], column]
+    probes = signed(nodes[0]), signed(nodes[len(nodes) // 2]), signed(nodes[len(nodes) - 1])
+    for column in range(space.points.shape[1]):
+        a, b = coordinate(space, probes[0], column), coordinate(space, probes[1], column)
+        c = coordinate(space, probes[2], column)
         origin[column] = -0.5 * max(min(a, b), min(max(a, b), c))
     spacing = math.inf
     for node in probes:
-        gap = separation(points, space.metric, node, node - 1 if node else len(points) - 1)
+        gap = between(space, node, node - 1 if node else space.nodes - 1)
         spacing = min(spacing, gap) if gap > 0 else spacing
     return 1 / min(max(spacing, 1e-307), 1e293) if spacing < math.inf else 1.0
 
@@ -120,23 +140,25 @@ def stage_rows(
     """Bring 16 rows into the group's frame."""
     if space.metric == GIVEN:
         return
-    if len(stage.pairs):
-        _stage_quantised(space.points, group.origin, stage, scale, rows)
+    if space.points.shape[1] > NARROW:
+        _stage_long_rows(space, group.origin, stage, scale, rows)
         return
     for slot in range(VECTOR_LANES):
-        stage_row(space.points, rows[slot], group.origin, 2 * scale, stage.coordinates, slot)
+        stage_narrow_row(space.points, rows[slot], group.origin, 2 * scale, stage.coordinates, slot)
 
 
 @inner
-def _stage_quantised(
-    points: Floats, origin: Floats, stage: Stage, scale: float, rows: Indices
+def _stage_long_rows(
+    space: MetricSpace, origin: Floats, stage: Stage, scale: float, rows: Indices
 ) -> None:
-    """Each row gets its own unit, so that long and short rows keep the same relative precision."""
+    """As int16, each row gets its own unit, so that all keep the same relative precision."""
     for slot in range(VECTOR_LANES):
-        stage.squares[slot] = stage_row(
-            points, rows[slot], origin, 2 * scale, stage.coordinates, slot
-        )
-    for slot in range(VECTOR_LANES):
+        row, staged = row_of(space, signed(rows[slot])), stage.coordinates
+        if len(space.singles):
+            stage.squares[slot] = stage_row(space.singles, row, origin, 2 * scale, staged, slot)
+        else:
+            stage.squares[slot] = stage_row(space.points, row, origin, 2 * scale, staged, slot)
+    for slot in range(VECTOR_LANES if len(stage.pairs) else 0):
         stage.units[slot] = math.sqrt(max(stage.squares[slot], 1e-30)) / _QUANTISED_LENGTH
         quantise_row(
             stage.coordinates, slot, len(origin) // RUN, 1 / stage.units[slot], stage.pairs
@@ -232,8 +254,12 @@ def _look_up(distances: Floats, queries: Indices, rows: Indices, scale: float, t
 
 @inlined
 def stage_box(boxes: KdTree, box: int, group: QueryGroup, stage: Stage, scale: float) -> None:
-    stage_row(boxes.low, box, group.origin, 2 * scale, stage.coordinates, 0)
-    stage_row(boxes.high, box, group.origin, 2 * scale, stage.coordinates, 1)
+    if boxes.low.shape[1] <= NARROW:
+        stage_narrow_row(boxes.low, box, group.origin, 2 * scale, stage.coordinates, 0)
+        stage_narrow_row(boxes.high, box, group.origin, 2 * scale, stage.coordinates, 1)
+    else:
+        stage_row(boxes.low, box, group.origin, 2 * scale, stage.coordinates, 0)
+        stage_row(boxes.high, box, group.origin, 2 * scale, stage.coordinates, 1)
 
 
 @inlined
@@ -255,7 +281,7 @@ def box_is_beyond(space: MetricSpace, boxes: KdTree, box: int, node: int, ceilin
     """The float64 test, for a query that float32 cannot serve."""
     total, unit = 0.0, 1 / max(ceiling, 1e-307)
     for column in range(space.points.shape[1]):
-        value = space.points[node, column]
+        value = coordinate(space, signed(node), column)
         gap = max(boxes.low[box, column] - value, value - boxes.high[box, column], 0.0) * unit
         total += gap * gap if space.metric == EUCLIDEAN else gap
     rounding = 2.0**-34 if ceiling <= space.horizon else 0.0

@@ -27,11 +27,11 @@ def sparse_distances(merged: Merged, distance: Distance, work: Work) -> Floats |
     points, rows, width = merged.points, merged.first, merged.points.shape[1]
     if width < _LEAST_WIDTH or not _PROBE <= len(rows) <= max(_MOST_NODES, 2 * width):
         return None
-    common = np.sort(points[rows[:3]], axis=0)[1]
+    common = np.sort(points[rows[:3]], axis=0)[1].astype(np.float64)
     if np.mean(points[rows[:_PROBE]] != common) > _DENSEST:
         return None
     node, column = np.nonzero((points != common)[rows])
-    values = points[rows[node], column]
+    values = points[rows[node], column].astype(np.float64)
     sizes = np.abs(np.append(values, common))
     if len(node) > _DENSEST * len(rows) * width or np.any(
         (sizes > _TAME) | ((sizes < 1 / _TAME) & (sizes > 0))

@@ -10,12 +10,12 @@ from edgecount.graphs.search import screen
 from edgecount.graphs.search.exact_recheck import NO_CUTOFF, add_doubt, is_barred, recheck
 from edgecount.graphs.search.kd_tree import KdTree
 from edgecount.graphs.search.screen import INFINITY, Errors
+from edgecount.graphs.search.space import MetricSpace, prefetch_node
 from edgecount.graphs.search.workspace import (
     FIRST_ROOM,
     Answers,
     Barred,
     Doubts,
-    MetricSpace,
     QueryGroup,
     Stage,
 )
@@ -26,6 +26,7 @@ from edgecount.kernels.simd import VECTOR_LANES, choose, integers, load, store
 _PASSED_OVER = 0x7FFFFFFF
 _SLOT_BITS = VECTOR_LANES - 1
 _SHORT_LIST = 40
+_WORTH_FETCHING = 8
 
 
 class Traversal(NamedTuple):
@@ -75,8 +76,20 @@ def answer_queries(
         for root in roots:
             _descend(walk, root, vectors)
         for row in range(begin, end):
-            extras = recheck(space, group, doubts, row - begin, found, row, extras)
+            if not (errors.tolerance and _answer_as_screened(walk, row - begin, found, row)):
+                extras = recheck(space, group, doubts, row - begin, found, row, extras)
     return extras
+
+
+@inlined
+def _answer_as_screened(walk: Traversal, query: int, found: Answers, row: int) -> bool:
+    group, k, vector, lane = walk.group, walk.k, query // VECTOR_LANES, query % VECTOR_LANES
+    kth = simd.as_floats(load(group.far, ((vector + 1) * k - 1) * VECTOR_LANES))
+    if not screen.sharp_lanes(walk.errors, group, vector, kth) >> lane & 1:
+        return False
+    for rank in range(k):
+        found.nearest[row, rank] = group.near[np.uint64((vector * k + rank) * VECTOR_LANES + lane)]
+    return True
 
 
 @inlined
@@ -124,14 +137,14 @@ def _scan(walk: Traversal, waiting: int, first: int, count: int) -> None:
     for slot in range(VECTOR_LANES):
         stage.rows[slot] = first + min(slot, count - 1)
     screen.stage_rows(space, group, stage, scale, stage.rows)
-    width = space.points.shape[1] * (space.metric != GIVEN)
-    ahead, end = (first + VECTOR_LANES) * width, (first + 2 * VECTOR_LANES) * width
+    ahead = first + VECTOR_LANES
+    long_rows = space.metric != GIVEN and space.points.shape[1] >= _WORTH_FETCHING
+    end = min(ahead + VECTOR_LANES, space.nodes) if long_rows else ahead
     while waiting:
         vector, waiting = simd.lowest_bit(waiting), waiting & waiting - 1
-        stop = min(ahead + width + 8, end)
-        while ahead < stop:
-            simd.prefetch(space.points, ahead)
-            ahead += 8
+        if ahead < end:
+            prefetch_node(space, ahead)
+            ahead += 1
         if screen.fill_tile(space, group, stage, scale, vector):
             _admit(walk, vector, count)
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgecount.base.arrays import Floats, Indices, Longs, Singles
+from edgecount.graphs.search.space import MetricSpace
 from edgecount.kernels.distance_tiles import RUN
 from edgecount.kernels.memory import aligned
 from edgecount.kernels.simd import VECTOR_LANES
@@ -18,15 +19,6 @@ FIRST_ROOM = 24
 """A query gathers this many doubts, beyond a multiple of those it must keep, between checks."""
 
 _DEEPEST_TREE = 512
-
-
-class MetricSpace(NamedTuple):
-    points: Floats
-    metric: int
-    horizon: float
-    """Distances below this are rounded before they are compared."""
-    cap: int
-    """The most neighbours of a node that may tie at one distance."""
 
 
 class Barred(NamedTuple):
@@ -106,7 +98,7 @@ def working_space(
 ) -> tuple[QueryGroup, Stage, Doubts]:
     width = -(-space.points.shape[1] // RUN) * RUN
     paired = width // 2 if products else 0
-    most_doubts = min(3 * k + 2 * space.cap + FIRST_ROOM, len(space.points) + 1)
+    most_doubts = min(3 * k + 2 * space.cap + FIRST_ROOM, space.nodes + 1)
     ints, singles = np.dtype(np.int32), np.dtype(np.float32)
     group = QueryGroup(
         **aligned(
@@ -119,7 +111,7 @@ def working_space(
             near=lanes * k,
         ),
         **aligned(singles, coordinates=lanes * width, squares=lanes, units=lanes, slack=lanes),
-        origin=np.empty(width),
+        origin=np.zeros(width),
     )
     stage = Stage(
         **aligned(

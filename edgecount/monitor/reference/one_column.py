@@ -153,7 +153,7 @@ def _values(sample: Sample, lines: Lines) -> Iterator[tuple[int, Rule]]:
 def _tails(sample: Sample, lines: Lines) -> Iterator[tuple[int, Rule]]:
     numeric = np.flatnonzero([own.aspect not in ("labels", "presence") for own in sample.watched])
     ordered = sample.ordered[numeric]
-    tails = cut_tails(sample.lines[numeric], ordered, sample.least, coarse=sample.wide)
+    _, tails = cut_tails(sample.lines[numeric], ordered, sample.least, coarse=sample.wide)
     for line, upper, inner, outer in zip(
         numeric[tails.line].tolist(), tails.upper, tails.inner, tails.outer, strict=True
     ):

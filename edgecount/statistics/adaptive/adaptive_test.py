@@ -22,6 +22,9 @@ from edgecount.statistics.results import Adaptive, Part
 from edgecount.work import Work
 
 _EDGE_QUANTITIES = 3
+_BOUNDED_WIDTH, _BOUNDED_PRODUCTS = 128, 1e8
+"""Past both, the bound for the means would cost more than the relabellings that it can save."""
+_SMALL_ENOUGH = 1e-15
 
 
 class AdaptiveTest(EdgeTest):
@@ -37,8 +40,11 @@ class AdaptiveTest(EdgeTest):
         self._remembered: tuple[Labellings, Floats, Floats] | None = None
 
     def measure(self, bits: Words, group: int) -> Floats:
+        return self.measure_on(1, bits, group)
+
+    def measure_on(self, threads: int, bits: Words, group: int) -> Floats:
         """What any edge test measures, and then each part's quantities."""
-        batch = FeatureBatch(bits, group, self, self._material)
+        batch = FeatureBatch(bits, group, self, self._material, threads)
         own = (quantity for form in self._forms for quantity in form.measure(batch))
         return np.array([batch.x_rows, *batch.edge_sums(self.graph, self.shape), *own])
 
@@ -66,10 +72,17 @@ class AdaptiveTest(EdgeTest):
         return self._remembered[1:]
 
     def bound(self, group_of_row: Indices) -> float:
-        """Bonferroni over the exact tails of the scan's sets."""
-        scanned = self._material.scanned
+        """Bonferroni over the exact tails of the scan's sets, and a bound for the means."""
+        material, scanned = self._material, self._material.scanned
         log_p = scanned.adjusted_log_p(scanned.counts(group_of_row), np.bincount(group_of_row))
-        return max(float(np.exp(log_p.min(initial=0))), SMALLEST_P)
+        least, linear = float(np.exp(log_p.min(initial=0))), material.columns.linear
+        width = linear.stop - linear.start
+        cheap = width <= _BOUNDED_WIDTH or len(group_of_row) * width**2 <= _BOUNDED_PRODUCTS
+        if group_of_row.max() > 1 or not cheap:
+            return max(least, SMALLEST_P)
+        if least > _SMALL_ENOUGH:
+            least = min(least, material.sums.tail_bound(group_of_row[self.order] == 0, linear))
+        return max(2 * least, SMALLEST_P)
 
     def prefers_formula(self, n1: int, alpha: float, relabellings: int) -> bool:
         return False

@@ -47,7 +47,6 @@ class FeatureFit(NamedTuple):
     """(pairs, 2): the most correlated columns."""
     contrasts: Floats
     """(pairs, 2): the mix of each pair that varies least, scaled to unit variance."""
-    with_shape: bool
 
 
 def sample_of(values: NDArray[Element], most: int = _FITTED_ROWS) -> NDArray[Element]:
@@ -57,14 +56,13 @@ def sample_of(values: NDArray[Element], most: int = _FITTED_ROWS) -> NDArray[Ele
 
 def fit_features(points: Floats, rows: Indices) -> FeatureFit:
     columns = points.shape[1]
-    with_shape = columns <= _SHAPE_COLUMNS
     most = min(_FITTED_ROWS, max(_FITTED_CELLS // columns, _FENCE_ROWS))
-    z = points[sample_of(rows, most)]
+    z = np.asarray(points[sample_of(rows, most)], np.float64)
     ordered = np.sort(sample_of(z, _FENCE_ROWS).T)
     quarter = ordered.shape[1] // 4
     fences = _standardise(z, ordered[:, quarter].copy(), ordered[:, -1 - quarter].copy())
-    recurrence, radius = _fit_polynomials(z, 3 if with_shape else 1)
-    return FeatureFit(*fences, recurrence, radius, _directions(z), *_pairs(z), with_shape)
+    recurrence, radius = _fit_polynomials(z, 3 if columns <= _SHAPE_COLUMNS else 1)
+    return FeatureFit(*fences, recurrence, radius, _directions(z), *_pairs(z))
 
 
 @kernel

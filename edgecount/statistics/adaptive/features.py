@@ -4,15 +4,18 @@ Any function of the pooled rows would keep the test exact, so they are fitted on
 and the results are rounded to small whole numbers. Sums of those are exact in any order.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edgecount.base.arrays import Floats, Indices, ratio, read_only
+from edgecount.base.arrays import Floats, Indices, Longs, Points, frozen, ratio, read_only
 from edgecount.calibration.column_sums import LARGEST_ENTRY
 from edgecount.graphs.metrics import METRIC_CODES, separation, unit_vectors
 from edgecount.kernels.jit import compiled, inlined, kernel, signed
+from edgecount.kernels.memory import prefetch_row
 from edgecount.points.options import Distance
 from edgecount.statistics.adaptive.feature_fit import (
     FeatureFit,
@@ -27,7 +30,9 @@ Shorts = NDArray[np.int16]
 
 STEPS = 64
 """Whole numbers per standard deviation."""
-_CELLS_PER_TASK = 1 << 19
+_CELLS_PER_TASK, _MOST_STORED_CELLS = 1 << 19, 1 << 27
+_AHEAD, _CELL_AHEAD = 4, 400
+"""In nodes. A node's neighbours are mostly numbered within a few hundred of it."""
 
 
 class FeatureColumns(NamedTuple):
@@ -44,22 +49,38 @@ class FeatureColumns(NamedTuple):
     pairs: slice
 
 
+@dataclass(frozen=True)
+class Unstored:
+    """A table too large to keep. Its rows are worked out again whenever they are asked for."""
+
+    shape: tuple[int, int]
+    fill: Callable[[Shorts, slice], None]
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, nodes: slice) -> Shorts:
+        rows = np.empty((len(range(len(self))[nodes]), self.shape[1]), np.int16)
+        self.fill(rows, nodes)
+        return rows
+
+
 class Features(NamedTuple):
-    table: Shorts
+    table: "Shorts | Unstored"
     """One row per node."""
     layout: FeatureColumns
     linear_weights: Floats
     """How much each linear column counts in the distance between means."""
-    points: Floats
+    points: Points
     """What the linear columns were made of."""
     point_of_node: Indices
 
 
 def features_of(
-    points: Floats, distance: Distance, rows: Indices, nearest: Indices, k: int, work: Work
+    points: Points, distance: Distance, rows: Indices, nearest: Indices, k: int, work: Work
 ) -> Features:
     """`rows` holds one row of each node, and `nearest` each node's nearest other nodes."""
-    points = read_only(unit_vectors(points) if distance == "cosine" else points)
+    points = frozen(unit_vectors(points) if distance == "cosine" else points)
     local = _local_features(points, METRIC_CODES[distance], rows, nearest, k, work)
     weights = np.ones(points.shape[1])
     if distance == "given":
@@ -70,14 +91,21 @@ def features_of(
         )
     fit = fit_features(points, rows)
     columns, directions = points.shape[1], fit.directions.shape[0]
-    shapes, products = 2 * columns * fit.with_shape, directions * (directions + 1) // 2
-    sizes = [1, 1, 1, 1, columns, columns, shapes, products, len(fit.pairs)]
+    # A column of few values, such as an indicator, lacks the higher polynomials.
+    higher = columns + np.flatnonzero(fit.recurrence[:, 2])
+    squares, products = np.count_nonzero(higher < 2 * columns), directions * (directions + 1) // 2
+    sizes = [1, 1, 1, 1, columns, squares, len(higher) - squares, products, len(fit.pairs)]
     bounds = np.cumsum([0, *sizes]).tolist()
-    table = np.empty((len(rows), bounds[-1]), np.int16)
-    work.map(
-        lambda span: _fill(table, points, rows, local, fit, *span),
-        spans(len(rows), max(_CELLS_PER_TASK // bounds[-1], 1)),
-    )
+
+    def fill(out: Shorts, nodes: slice) -> None:
+        own = np.ascontiguousarray(rows[nodes]), np.ascontiguousarray(local[nodes])
+        _fill(out, points, *own, fit, higher)
+
+    table: Shorts | Unstored = Unstored((len(rows), bounds[-1]), fill)
+    if len(rows) * bounds[-1] <= _MOST_STORED_CELLS:
+        table = stored = np.empty(table.shape, np.int16)
+        pieces = [slice(*span) for span in spans(len(rows), max(_CELLS_PER_TASK // bounds[-1], 1))]
+        work.map(lambda piece: fill(stored[piece], piece), pieces)
     return Features(table, FeatureColumns(*map(slice, bounds, bounds[1:])), weights, points, rows)
 
 
@@ -100,7 +128,7 @@ def _local_features(
         spread = few.std() if few.std() > 1e-6 else 1.0
         values -= few.mean()
         values /= spread
-    return local
+    return local.T.copy()
 
 
 @kernel
@@ -122,6 +150,7 @@ def _log_distances(
 ) -> None:
     last = nearest.shape[1] - 1
     for node in range(begin, end):
+        prefetch_row(points, rows[min(node + _CELL_AHEAD, len(rows) - 1)])
         own = signed(rows[node])
         far = max(separation(points, metric, own, signed(rows[nearest[node, last]])), 1e-305)
         product = 1.0
@@ -139,24 +168,24 @@ def _fill(
     rows: Indices,
     local: Floats,
     fit: FeatureFit,
-    begin: int,
-    end: int,
+    higher: Longs,
 ) -> None:
     columns, count = points.shape[1], len(fit.directions)
     powers, along = np.empty((4, columns)), np.empty(count)
     values = np.empty(table.shape[1])
-    kept = powers.reshape(-1)[: (4 if fit.with_shape else 2) * columns]
-    for node in range(begin, end):
+    flat, linear, rest = powers.reshape(-1), values[4:], values[4 + columns :]
+    for node in range(len(rows)):
+        prefetch_row(points, rows[min(node + _AHEAD, len(rows) - 1)])
         point = points[rows[node]]
         polynomials(point, fit, powers)
-        values[0], values[1], values[2] = local[0, node], local[1, node], local[2, node]
+        values[0], values[1], values[2] = local[node, 0], local[node, 1], local[node, 2]
         values[3] = _dot(powers[1], fit.radius)
-        for i in range(len(kept)):
-            values[4 + i] = kept[i]
+        for i in range(len(higher)):
+            rest[i] = flat[np.uint64(higher[i])]
         for j in range(columns):
             unclipped = (point[j] * fit.unit[j] - fit.centre[j]) * fit.factor[j]
-            values[4 + j] = unclipped if fit.light[j] else kept[j]
-        place = _add_products(powers[0], fit.directions, along, values, 4 + len(kept))
+            linear[j] = unclipped if fit.light[j] else flat[j]
+        place = _add_products(powers[0], fit.directions, along, values, 4 + columns + len(higher))
         for i in range(len(fit.pairs)):
             first, second = powers[0, fit.pairs[i, 0]], powers[0, fit.pairs[i, 1]]
             values[place + i] = abs(fit.contrasts[i, 0] * first + fit.contrasts[i, 1] * second)

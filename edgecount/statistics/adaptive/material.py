@@ -5,14 +5,14 @@ import numpy as np
 from edgecount.base.arrays import Floats, Indices, Words, ratio
 from edgecount.graphs.graph import Graph
 from edgecount.graphs.options import GraphOptions
-from edgecount.kernels.together import together
+from edgecount.kernels.together import together, worth_sharing
 from edgecount.points.alignment import aligned
 from edgecount.statistics.adaptive.feature_sums import FeatureSums
 from edgecount.statistics.adaptive.features import STEPS, Features, features_of
 from edgecount.statistics.edge.edge_test import Batch, EdgeTest
 from edgecount.statistics.edge.graph_shape import graph_shape
 from edgecount.statistics.edge.moments import GraphShape
-from edgecount.statistics.ground import Ground, Scanned
+from edgecount.statistics.ground import Ground
 from edgecount.statistics.row_layout import RowLayout
 from edgecount.statistics.scan.counting import family_means
 from edgecount.statistics.scan.null_law import InverseP, inverse_p
@@ -33,19 +33,22 @@ class Material:
     def __init__(self, ground: Ground, options: GraphOptions, work: Work) -> None:
         source = ground.source
         self.k, self._source, self._options = options.k_for(len(source.points)), source, options
-        self._graphs: dict[int, tuple[Graph, GraphShape]] = {}
+        self.graphs: dict[int, tuple[Graph, GraphShape]] = {}
         self._lookups: dict[int, InverseP] = {}
-        self._quiet = quiet = Work(work.threads)
+        self._quiet = Work(work.threads)
         neighbours = source.neighbours(self.k, options.engine)
         layout = RowLayout(neighbours)
-        self.scanned: Scanned
-        self.scanned, *_ = together(
+        together(
             work,
             len(layout.order),
-            lambda: ground.scanned(layout.order, quiet),
+            lambda: self._scan(ground, layout),
             lambda: (self.graph(self.k), self.graph(self.share_of_k(CLOSE_SHARE))),
             lambda: self._fit_features(ground, layout, neighbours.nearest[:, : self.k]),
         )
+
+    def _scan(self, ground: Ground, layout: RowLayout) -> None:
+        self.scanned = ground.scanned(layout.order, self._quiet)
+        self.lookup(0)
 
     def _fit_features(self, ground: Ground, layout: RowLayout, nearest: Indices) -> None:
         features = features_of(
@@ -59,12 +62,11 @@ class Material:
         self.columns, self.linear_weights = features.layout, features.linear_weights
         nodes, strata = layout.node_of_place, ground.stratum_of_row
         if strata is None:
-            self.sums = FeatureSums(features.table, nodes, layout.order, ground)
+            self.sums = FeatureSums(features.table, nodes, layout.order, ground, self._quiet)
         else:
             table = _with_differences(features, nodes, strata[layout.order])
-            self.sums = FeatureSums(
-                table, np.arange(len(nodes), dtype=np.int32), layout.order, ground
-            )
+            places = np.arange(len(nodes), dtype=np.int32)
+            self.sums = FeatureSums(table, places, layout.order, ground, self._quiet)
         self.varies = self.sums.varies
         self.few_rows = self.sums.standard_rows(_GRAM_ROWS, slice(None))
 
@@ -77,28 +79,36 @@ class Material:
         return max(round(self.k * share), 1)
 
     def graph(self, k: int) -> tuple[Graph, GraphShape]:
-        if k not in self._graphs:
+        if k not in self.graphs:
             graph = self._source.graph(self._options, k)
-            self._graphs[k] = graph, graph_shape(graph, self._quiet)
-        return self._graphs[k]
+            self.graphs[k] = graph, graph_shape(graph, self._quiet)
+        return self.graphs[k]
 
 
 def _with_differences(features: Features, nodes: Indices, strata: Indices) -> Floats:
     """Each row's features. The linear ones are clipped and scaled by the spread within strata."""
-    table = features.table[nodes].astype(np.float64)
+    table = features.table[:][nodes].astype(np.float64)
     within = aligned(features.points[features.point_of_node[nodes]], strata)
-    within = ratio(within, np.abs(within).max(axis=0))
-    within = ratio(within, within.std(axis=0)).clip(-_FARTHEST_DIFFERENCE, _FARTHEST_DIFFERENCE)
-    table[:, features.layout.linear] = STEPS * within
+    within *= ratio(1.0, np.maximum(within.max(axis=0), -within.min(axis=0)))
+    within *= ratio(STEPS, np.sqrt(np.einsum("ij,ij->j", within, within) / len(within)))
+    reach = STEPS * _FARTHEST_DIFFERENCE
+    np.clip(within, -reach, reach, out=table[:, features.layout.linear])
     return table
 
 
 class FeatureBatch(Batch):
-    def __init__(self, bits: Words, group: int, test: EdgeTest, material: Material) -> None:
+    def __init__(
+        self, bits: Words, group: int, test: EdgeTest, material: Material, threads: int
+    ) -> None:
         super().__init__(bits, test.layout)
-        self.scores = material.sums.scores(bits, self.x_rows)
+        work = worth_sharing(Work(threads), len(bits))
+        self.scores = material.sums.scores(bits, self.x_rows, work)
         """Per feature and lane, its sum over the x rows as a standard score."""
         self.squares = np.square(self.scores)
-        self.family_means = family_means(
-            material.scanned.scan, material.lookup(group), bits, self.x_rows
+        self.family_means: Floats
+        self.family_means, *_ = together(
+            work,
+            len(bits),
+            lambda: family_means(material.scanned.scan, material.lookup(group), bits, self.x_rows),
+            lambda: [self.edge_sums(*both) for both in material.graphs.values()],
         )

@@ -43,13 +43,26 @@ class _Coordinates:
         self.owner: Longs = np.repeat(np.arange(len(widths)), widths)
 
     def of(self, cells: Floats) -> Floats:
-        parts = [
-            line == values[:, None]
-            if scores is None
-            else np.where(line < np.inf, np.interp(line, values, scores), 0.0)[None]
-            for line, (values, scores) in zip(cells, self._maps, strict=True)
-        ]
-        return np.concatenate(parts, dtype=np.float64)
+        return np.concatenate([self._of(j, line) for j, line in enumerate(cells)], dtype=np.float64)
+
+    def mixed(self, cells: Floats, mixes: Floats) -> Floats:
+        """`mixes @ self.of(cells)`, without spelling out the indicators."""
+        total = np.zeros((len(mixes), cells.shape[1]))
+        for j, (values, scores) in enumerate(self._maps):
+            own = mixes[:, self.owner == j]
+            if scores is not None:
+                total += own * self._of(j, cells[j])
+            elif len(values):
+                levels = np.arange(values.max() + 2)  # the last stands for all higher codes
+                codes = np.minimum(cells[j], levels[-1]).astype(np.int64)
+                total += (own @ self._of(j, levels)).take(codes, axis=1)
+        return total
+
+    def _of(self, j: int, line: Floats) -> Floats:
+        values, scores = self._maps[j]
+        if scores is None:
+            return np.asarray(line == values[:, None])
+        return np.where(line < np.inf, np.interp(line, values, scores), 0.0)[None]
 
 
 @kernel
@@ -87,12 +100,11 @@ def misfit_sets(lines: Lines, distinct: Longs, least: int) -> list[Sets]:
     if not len(targets):
         return []
     own, mixes = coordinates.owner[targets], precision[targets] / np.diag(precision)[targets, None]
-    residuals = np.empty((len(targets), size))
+    residuals, weights = np.empty((len(targets), size)), mixes * factor.T
     for begin, end in spans(size, _ROWS_AT_ONCE):
-        if len(few[0]) < size:
-            standard = (coordinates.of(lines.cells[:, begin:end]) - mean) * factor
-        # Rounding keeps equal rows equal, whatever the matrix product does to their last bits.
-        residuals[:, begin:end] = (mixes @ standard).round(6)
+        mixed = coordinates.mixed(lines.cells[:, begin:end], weights)
+        # Rounding keeps equal rows equal, whatever a matrix product does to their last bits.
+        residuals[:, begin:end] = (mixed - weights @ mean).round(6)
     residuals[np.isinf(lines.cells[own])] = np.inf
     links = np.where(coordinates.owner == own[:, None], 0, np.abs(mixes * correlation[targets]))
     by_column = links @ (coordinates.owner[:, None] == np.arange(len(few)))
@@ -104,7 +116,8 @@ def _tails(
     lines: Lines, own: Longs, partner: Longs, residuals: Floats, least: int, signed: bool
 ) -> Sets:
     cells = residuals if signed else np.abs(residuals)
-    tails = cut_tails(cells, np.sort(cells), least, *(() if signed else (UPPER,)))
+    bins, tails = cut_tails(cells, np.sort(cells), least, *(() if signed else (UPPER,)))
+    lines = lines.without_cells()
 
     def describe(s: int) -> str:
         line = tails.line[s]
@@ -112,4 +125,6 @@ def _tails(
         rest = " and the other columns" if len(lines.columns) > 2 else ""
         return f"{lines.name(int(own[line]))} {how} {lines.name(int(partner[line]))}{rest}"
 
-    return tails.as_sets(lines.places[np.column_stack([own, partner])], Family.MISFITS, describe)
+    return tails.as_sets(
+        bins, lines.places[np.column_stack([own, partner])], Family.MISFITS, describe
+    )

@@ -11,7 +11,7 @@ import numpy as np
 
 from edgecount.base.arrays import Floats, Longs, Singles, ratio
 from edgecount.design.rows.units import Units
-from edgecount.kernels.jit import kernel
+from edgecount.kernels.jit import entry, kernel
 from edgecount.statistics.scan.scan import Scan
 from edgecount.statistics.scan.sets import Bins
 
@@ -83,30 +83,52 @@ def _unit_moments(
 ) -> tuple[Floats, Floats]:
     """`places` lists the rows unit by unit, and the units stratum by stratum."""
     means, variances = np.zeros((2, unit_counts.shape[1], len(share)))
-    running, sums, squares = np.zeros(first_bin[-1]), np.zeros(len(share)), np.zeros(len(share))
-    begin, end, rows = first_bin[partition] - 1 + low, first_bin[partition] - 1 + high, 0
+    # The rows of the unit at hand, and of all the stratum's units that are one row.
+    own, lone = np.zeros((2, first_bin[-1]))
+    sums, squares, counts = np.zeros((3, len(share)))
+    begin, end = first_bin[partition] - 1 + low, first_bin[partition] - 1 + high
+    rows = lone_rows = 0
     for i, place in enumerate(places):
-        for p in range(len(bins)):
-            running[first_bin[p] + bins[p, place]] += 1
-        rows += 1
         following = places[min(i + 1, len(places) - 1)]
-        if following != place and unit[following] == unit[place]:
+        goes_on = following != place and unit[following] == unit[place]
+        is_lone = rows == 0 and not goes_on
+        tally = lone if is_lone else own
+        for p in range(len(bins)):
+            tally[np.uint64(first_bin[p] + bins[p, place])] += 1
+        rows, lone_rows = rows + (not is_lone), lone_rows + is_lone
+        if goes_on:
             continue
-        for k in range(1, len(running)):
-            running[k] += running[k - 1]
-        for s in range(len(share)):
-            t = running[np.uint64(end[s])] - running[np.uint64(begin[s])] - share[s] * rows
-            sums[s], squares[s] = sums[s] + t, squares[s] + t * t
-        running[:], rows = 0, 0
+        if rows:
+            _empty_into_sets(own, begin, end, counts)
+            for s in range(len(share)):
+                t = counts[s] - share[s] * rows
+                sums[s], squares[s] = sums[s] + t, squares[s] + t * t
+            rows = 0
         if following == place or stratum[following] != stratum[place]:
+            if lone_rows:
+                _empty_into_sets(lone, begin, end, counts)
+                for s in range(len(share)):
+                    sums[s] += counts[s] - share[s] * lone_rows
+                    squares[s] += counts[s] * (1 - 2 * share[s]) + lone_rows * share[s] ** 2
             m = unit_counts[stratum[place]].sum()
             for group, n in enumerate(unit_counts[stratum[place]]):
                 weight = n * (m - n) / max(m * (m - 1), 1)
                 for s in range(len(share)):
                     means[group, s] += n / m * sums[s]
                     variances[group, s] += weight * (squares[s] - sums[s] ** 2 / m)
-            sums[:], squares[:] = 0, 0
+            sums[:], squares[:], lone_rows = 0, 0, 0
     return means, variances
+
+
+@entry
+def _empty_into_sets(tally: Floats, begin: Longs, end: Longs, counts: Floats) -> None:
+    """From rows by bin to rows by set."""
+    for k in range(1, len(tally)):
+        tally[k] += tally[k - 1]
+    for s in range(len(counts)):
+        counts[s] = tally[np.uint64(end[s])] - tally[np.uint64(begin[s])]
+    for k in range(len(tally)):
+        tally[k] = 0
 
 
 class InverseP(NamedTuple):

@@ -19,7 +19,7 @@ def roundness_sets(lines: Lines, least: int) -> Sets:
     """Only for columns in which round numbers are commoner than continuous ones would have it."""
     probe = np.ascontiguousarray(lines.cells[:, :: -(-lines.cells.shape[1] // _PROBE)])
     lines = lines.take(np.mean(round_levels(probe) > 1, axis=1) > _COMMON)
-    bins = round_levels(lines.cells)
+    bins, lines = round_levels(lines.cells), lines.without_cells()
     top = len(STEPS) + 2
     rows = np.array([np.bincount(line, minlength=top) for line in bins]).reshape(-1, top)
     rounder = np.cumsum(rows[:, ::-1], axis=1)[:, ::-1]

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -36,25 +37,25 @@ class Scan:
     def __init__(self, source: Source, order: Indices, smallest_share: float, work: Work) -> None:
         self.source, self.order = source, order
         least = max(math.ceil(math.log(_TELLING) / math.log(smallest_share)), 2)
-        self._blocks = _find_sets(source, order.astype(np.int64), least, work)
-        starts = np.cumsum([0, *(len(block.bins) for block in self._blocks)])
-        self.bins: Bins = self._joined("bins")
-        self.columns: Longs = self._joined("columns")
+        blocks = _find_sets(source, order.astype(np.int64), least, work)
+
+        def joined(name: str) -> NDArray[Any]:
+            return np.concatenate([getattr(block, name) for block in blocks])
+
+        starts = accumulate((len(block.bins) for block in blocks), initial=0)
+        self.bins: Bins = joined("bins")
+        self.columns: Longs = joined("columns")
         self.partition = np.concatenate(
-            [block.partition + start for block, start in zip(self._blocks, starts, strict=False)]
+            [block.partition + start for block, start in zip(blocks, starts, strict=False)]
         )
-        self.low, self.high, self.family = (
-            self._joined(name) for name in ("low", "high", "family")
-        )
+        self.low, self.high, self.family = map(joined, ("low", "high", "family"))
+        self._wordings = [(len(block.partition), block.describe) for block in blocks]
         tops = np.ones(len(self.bins), np.int64)
         np.maximum.at(tops, self.partition, self.high)
         self.first_bin: Longs = np.append(0, np.cumsum(tops))
         """Where each partition's bins begin, when all bins are listed in a row."""
         _drop_unused(self.bins, tops)
         self.sizes = self.totals(np.zeros(len(order), np.int64), np.ones(len(order)))[0]
-
-    def _joined(self, name: str) -> NDArray[Any]:
-        return np.concatenate([getattr(block, name) for block in self._blocks])
 
     def __len__(self) -> int:
         return len(self.partition)
@@ -82,11 +83,11 @@ class Scan:
         return np.asarray((bins >= self.low[number]) & (bins < self.high[number]))
 
     def describe(self, number: int) -> str:
-        for block in self._blocks:
-            if number < len(block.partition):
-                break
-            number -= len(block.partition)
-        return block.describe(number)
+        for count, describe in self._wordings:
+            if number < count:
+                return describe(number)
+            number -= count
+        raise IndexError(number)
 
 
 def _find_sets(source: Source, rows: Longs, least: int, work: Work) -> list[Sets]:
@@ -166,10 +167,12 @@ def _drop_unused(bins: Bins, tops: Longs) -> None:
 def _running_totals(bins: Bins, first_bin: Longs, codes: Longs, weights: Floats) -> Floats:
     """By bin and code: the weight in that bin and in those before it in its partition."""
     totals = np.zeros((first_bin[-1], codes.max() + 1))
+    flat, width = totals.reshape(-1), totals.shape[1]
     for partition in range(len(bins)):
         own = totals[first_bin[partition] : first_bin[partition + 1]]
-        for place in range(len(codes)):
-            own[bins[partition, place], np.uint64(codes[place])] += weights[place]
+        line, cells = bins[partition], flat[first_bin[partition] * width :]
+        for place in range(len(line)):
+            cells[np.uint64(line[place] * width + codes[place])] += weights[place]
         for k in range(1, len(own)):
             for code in range(own.shape[1]):
                 own[k, code] += own[k - 1, code]

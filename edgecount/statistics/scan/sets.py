@@ -40,7 +40,7 @@ class Sets:
     high: Longs
     family: Longs
     describe: Callable[[int], str]
-    """A clause that is true of a set's rows."""
+    """A clause that is true of a set's rows. It outlives the search, so it holds no cells."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,9 @@ class Lines:
         places = np.arange(len(self.columns))[chosen]
         cells = self.cells if len(places) == len(self.columns) else self.cells[places]
         return Lines(cells, [self.columns[j] for j in places], self.places[places])
+
+    def without_cells(self) -> "Lines":
+        return Lines(np.empty((len(self.columns), 0)), self.columns, self.places)
 
     def name(self, line: int) -> str:
         return name_of(self.columns[line])

@@ -23,7 +23,6 @@ _MOST_OUTLIERS = 0.1
 class Tails(NamedTuple):
     """Set s holds a line's values that are at most `inner[s]`, or at least that if `upper[s]`."""
 
-    bins: Bins
     line: Longs
     low: Longs
     high: Longs
@@ -35,14 +34,16 @@ class Tails(NamedTuple):
     """Whether the set holds one value alone."""
     isolated: np.ndarray
 
-    def as_sets(self, columns: Longs, family: Longs | int, describe: Callable[[int], str]) -> Sets:
+    def as_sets(
+        self, bins: Bins, columns: Longs, family: Longs | int, describe: Callable[[int], str]
+    ) -> Sets:
         families = np.broadcast_to(family, len(self.line))
-        return Sets(self.bins, columns, self.line, self.low, self.high, families, describe)
+        return Sets(bins, columns, self.line, self.low, self.high, families, describe)
 
 
 def cut_tails(
     cells: Floats, ordered: Floats, least: int, sides: int = LOWER | UPPER, *, coarse: bool = False
-) -> Tails:
+) -> tuple[Bins, Tails]:
     """`ordered` is `cells` with each line sorted. No set has fewer than `least` rows."""
     shrink = _COARSE_SHRINK if coarse else _SHRINK
     room = 2 * math.ceil(math.log(max(cells.shape[1] / least, 2), shrink)) + 4
@@ -58,11 +59,12 @@ def cut_tails(
     low, high = np.where(upper, cut + 2, 1), np.where(upper, top, cut + 2)
     inner, outer = ordered[line, place - 1 + upper], ordered[line, place - upper]
     single = inner == ordered[line, (present[line] - 1) * upper]
-    return Tails(bins, line, low, high, upper, inner, outer, single, isolated[line, cut] > 0)
+    return bins, Tails(line, low, high, upper, inner, outer, single, isolated[line, cut] > 0)
 
 
 def column_tails(lines: Lines, ordered: Floats, least: int, coarse: bool) -> Sets:
-    tails = cut_tails(lines.cells, ordered, least, coarse=coarse)
+    bins, tails = cut_tails(lines.cells, ordered, least, coarse=coarse)
+    lines = lines.without_cells()
 
     def describe(s: int) -> str:
         line, side = int(tails.line[s]), "least" if tails.upper[s] else "most"
@@ -72,7 +74,7 @@ def column_tails(lines: Lines, ordered: Floats, least: int, coarse: bool) -> Set
         return f"{lines.name(line)} is at {side} {cut}"
 
     families = np.where(tails.isolated, Family.OUTLIERS, Family.TAILS)
-    return tails.as_sets(lines.alone(), families, describe)
+    return tails.as_sets(bins, lines.alone(), families, describe)
 
 
 @kernel

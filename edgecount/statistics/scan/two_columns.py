@@ -35,14 +35,17 @@ def rarity_sets(lines: Lines, ordered: Floats, least: int) -> list[Sets]:
         return []
     codes = {j: _coarse(lines.cells[j], *grids[j]) for j in {*own, *partner[own]}}
     chances = np.array([_chances(codes[j], codes[partner[j]]) for j in own])
-    tails = cut_tails(chances, np.sort(chances), least, LOWER)
+    bins, tails = cut_tails(chances, np.sort(chances), least, LOWER)
+    lines = lines.without_cells()
 
     def describe(s: int) -> str:
         j = own[tails.line[s]]
         return f"{lines.name(int(j))} is unusual for its {lines.name(int(partner[j]))}"
 
     return [
-        tails.as_sets(lines.places[np.column_stack([own, partner[own]])], Family.RARITIES, describe)
+        tails.as_sets(
+            bins, lines.places[np.column_stack([own, partner[own]])], Family.RARITIES, describe
+        )
     ]
 
 
@@ -132,6 +135,7 @@ def corner_sets(lines: Lines, ordered: Floats) -> list[Sets]:
     first, second = np.array(list(combinations(range(len(splits)), 2))).T
     bins = 1 + sides[first] + 2 * sides[second]
     bins *= bins <= 4
+    lines = lines.without_cells()
     partition, low = np.arange(len(bins)).repeat(4), np.tile(np.arange(1, 5), len(bins))
 
     def describe(s: int) -> str:

@@ -30,6 +30,7 @@ def value_sets(lines: Lines, ordered: Floats, least: int) -> tuple[Sets, Longs]:
     default = np.isin(value, _DEFAULTS) & (distinct[line] >= MANY_VALUES) & ~labelled[line]
     family = np.where(labelled[line], Family.CATEGORIES, Family.VALUES)
     family[np.isinf(value) | default] = Family.BLANKS
+    lines = lines.without_cells()
 
     def describe(s: int) -> str:
         j = int(line[s])

@@ -36,6 +36,10 @@ def spelled_as(text: pl.Series, spellings: frozenset[str] | list[str]) -> pl.Ser
     return found.fill_null(False)
 
 
+def blanked(text: pl.Series, where: pl.Series) -> pl.Series:
+    return text.set(where, None) if where.any() else text
+
+
 def missing_labels(text: pl.Series, absent: pl.Series, declared: bool) -> pl.Series:
     """Those of the `absent` cells that are no plausible label. See `may_mean_namibia`."""
     if not absent.any():

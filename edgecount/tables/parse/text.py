@@ -12,6 +12,7 @@ from edgecount.tables.parse.durations import clock_of, read_durations
 from edgecount.tables.parse.labels import (
     MISSING,
     as_categories,
+    blanked,
     may_mean_namibia,
     missing_labels,
     spelled_as,
@@ -64,9 +65,11 @@ class _Text:
         if _repeats(cells):
             cells, self.codes = _coded(cells)
         cells = tidied(cells)
-        self.written = cells.set(spelled_as(cells, dialect.missing), None)
+        self.written = (
+            blanked(cells, spelled_as(cells, dialect.missing)) if dialect.missing else cells
+        )
         self.absent = spelled_as(self.written, MISSING)
-        self.text = self.written.set(self.absent, None)
+        self.text = blanked(self.written, self.absent)
 
     def parse(self) -> Parsed:
         if not self.text.str.contains(r"\d").any():
@@ -80,10 +83,11 @@ class _Text:
 
     def categories(self, cause: str | None = None, *, declared: bool = False) -> Parsed:
         missing = missing_labels(self.written, self.absent, declared)
-        labels, codes = as_categories(self.written.set(missing, None))
+        labels, codes = as_categories(blanked(self.written, missing))
         problem = cause and f"column {quoted(self.name)}: {cause}"
         note = problem and f"A test cannot use {problem}."
-        if not problem and len(words := self.written.filter(self.absent & ~missing).unique()):
+        if not problem and self.absent.sum() > missing.sum():
+            words = self.written.filter(self.absent & ~missing).unique()
             note = f"Column {quoted(self.name)}: {quoted(*words.sort())} is a label, not missing."
         elif not (problem or declared) and missing.any() and may_mean_namibia(self.written):
             remedy = self.dialect.remedy("list it in the option text", "make it categorical")
@@ -111,8 +115,9 @@ class _Text:
         return self._either("number", point, comma, doubt)
 
     def _booleans(self) -> Parsed | None:
-        for no, yes in _BOOLEANS if self.text.count() else ():
-            if spelled_as(self.text, [no, yes]).sum() == self.text.count():
+        first = str(self.text.drop_nulls().first()).lower()
+        for no, yes in _BOOLEANS:
+            if first in (no, yes) and spelled_as(self.text, [no, yes]).sum() == self.text.count():
                 values = self._by_row((self.text.str.to_lowercase() == yes).cast(pl.Float64))
                 return Parsed(Column(self.name, "boolean", (no, yes)), values.to_numpy())
         return None
