@@ -30,8 +30,7 @@ def read_only(points: Points) -> Floats:
 
 def frozen(points: Points) -> Points:
     """The same, but float32 stays as it is."""
-    view = np.ascontiguousarray(
-        points, points.dtype if points.dtype == np.float32 else float
-    ).view()
+    kind = np.float32 if points.dtype == np.float32 else np.float64
+    view = np.ascontiguousarray(points, kind).view()
     view.flags.writeable = False
     return view

@@ -125,7 +125,14 @@ def binary_counts(bits: Words, first_row: Longs) -> Words:
 
 @expanded
 def _drop_products(
-    buckets: Floats, digits: Words, u: int, u_rows: int, v: int, v_rows: int, weight: float
+    buckets: Floats,
+    left: Words,
+    u: int,
+    u_rows: int,
+    right: Words,
+    v: int,
+    v_rows: int,
+    weight: float,
 ) -> None:
     """Add weight * a_u * a_v, digit by digit, for the counts whose digits begin at u and v."""
     p = 0
@@ -133,9 +140,28 @@ def _drop_products(
         q = 0
         while v_rows >> q:
             for word in range(WORDS):
-                both = digits[u + p, word] & digits[v + q, word]
+                both = left[np.uint64(u + p), word] & right[np.uint64(v + q), word]
                 _drop(buckets, word, both, weight * (1 << (p + q)))
             q += 1
+        p += 1
+
+
+@expanded
+def _add_count(total: Words, rows: int, digits: Words, v: int, v_rows: int) -> None:
+    """Add a_v to a count of up to `rows`, in binary. The last row of `total` holds the carries."""
+    p, last = 0, len(total) - 1
+    for word in range(WORDS):
+        total[last, word] = 0
+    while (rows + v_rows) >> p:
+        old = np.uint64(0) - np.uint64(rows >> p > 0)  # higher digits are left from before
+        new, source = np.uint64(0) - np.uint64(v_rows >> p > 0), v + p * (v_rows >> p > 0)
+        for word in range(WORDS):
+            a, b = total[np.uint64(p), word] & old, digits[np.uint64(source), word] & new
+            c = total[np.uint64(last), word]
+            total[np.uint64(p), word], total[np.uint64(last), word] = (
+                a ^ b ^ c,
+                (a & b) | (c & (a ^ b)),
+            )
         p += 1
 
 
@@ -143,28 +169,36 @@ def _drop_products(
 def sum_edges(
     digits: Words, first_row: Longs, start: Longs, target: Indices, weight: Floats, inner: Floats
 ) -> Floats:
-    """R1 per lane: W_uv a_u a_v over the edges and W_uu a_u (a_u - 1) / 2 inside the nodes."""
+    """R1 per lane: W_uv a_u a_v over the edges and W_uu a_u (a_u - 1) / 2 inside the nodes.
+
+    Where weights or counts are not 1, the a_v of a node's edges of one weight are added up first.
+    """
     buckets = np.zeros((_BYTES, 256))
     pending, kept = np.empty(_PENDING, np.uint64), np.zeros(_PENDING, np.uint64)
-    used = np.uint64(0)
+    used, run = np.uint64(0), np.zeros((33, WORDS), np.uint64)
     plain = len(inner) == len(digits) and len(weight) == 0
     for node in range(len(inner)):
         u, u_rows = first_row[node], first_row[node + 1] - first_row[node]
         if u_rows > 1:
-            _drop_products(buckets, digits, u, u_rows, u, u_rows, inner[node] / 2)
+            _drop_products(buckets, digits, u, u_rows, digits, u, u_rows, inner[node] / 2)
             p = 0
             while u_rows >> p:
                 for word in range(WORDS):
                     _drop(buckets, word, digits[u + p, word], -inner[node] / 2 * (1 << p))
                 p += 1
         own = (digits[u, 0], digits[u, 1], digits[u, 2], digits[u, 3])
+        run_rows, run_weight = 0, 1.0
         for edge in range(np.uint64(start[node]), np.uint64(start[node + 1])):
             v = np.int64(np.uint32(target[edge]))
             if not plain:
                 v, v_rows = first_row[v], first_row[v + 1] - first_row[v]
                 share = weight[edge] if len(weight) else 1.0
                 if share != 1.0 or u_rows > 1 or v_rows > 1:
-                    _drop_products(buckets, digits, u, u_rows, v, v_rows, share)
+                    if share != run_weight:
+                        _drop_products(buckets, digits, u, u_rows, run, 0, run_rows, run_weight)
+                        run_rows, run_weight = 0, share
+                    _add_count(run, run_rows, digits, v, v_rows)
+                    run_rows += v_rows
                     continue
             for word in range(WORDS):
                 pending[used + np.uint64(word)] = own[word] & digits[np.uint64(v), word]
@@ -172,4 +206,5 @@ def sum_edges(
             if used == _PENDING:
                 _carry(pending, kept, buckets)
                 used = np.uint64(0)
+        _drop_products(buckets, digits, u, u_rows, run, 0, run_rows, run_weight)
     return _finish(pending, int(np.int64(used)), kept, buckets)

@@ -10,7 +10,7 @@ import numpy as np
 
 from edgecount.base.arrays import Floats, Indices, Longs, Points, frozen, read_only
 from edgecount.graphs.metrics import DROPPED_BITS, unit_vectors
-from edgecount.kernels.hashing import coarse_bits, hash_rows, scramble
+from edgecount.kernels.hashing import coarse_bits, row_hashes, scramble
 from edgecount.kernels.jit import entry, inlined
 from edgecount.kernels.memory import prefetch_row
 from edgecount.points.options import Distance
@@ -70,8 +70,7 @@ def merge_rows(points: Points, distance: Distance, work: Work) -> Merged:
     if distance == "given":
         keys = _profiles(points, work)
     else:
-        keys = np.empty(rows, np.int64)
-        work.map(lambda own: hash_rows(points[own], dropped, keys[own]), row_slices(points))
+        keys = row_hashes(points, work.threads, dropped).view(np.int64)
     row_mask = (1 << rows.bit_length()) - 1
     _tag(keys, row_mask)
     keys.sort()
@@ -103,7 +102,7 @@ def _profiles(distances: Floats, work: Work) -> Longs:
             break
         landmark = distances[order[alike.argmax()]]
         views = np.column_stack([landmark, colours >> 12])
-        hash_rows(read_only(views), 0, colours)
+        colours = row_hashes(views).view(np.int64)
     return colours
 
 

@@ -20,6 +20,7 @@ METRIC_CODES = {"euclidean": EUCLIDEAN, "cosine": EUCLIDEAN, "manhattan": MANHAT
 
 DROPPED_BITS = 16
 """Of a float64's 52, so that distances which differ only by rounding are equal."""
+_UNIT_SINGLES = 3e-6
 LONGEST = float(np.finfo(np.float64).max)
 
 
@@ -66,6 +67,10 @@ def tie_key(length: float, horizon: float) -> float:
 
 def unit_vectors(points: Points) -> Points:
     points = frozen(points)
+    if points.dtype == np.float32 and np.allclose(
+        np.einsum("ij,ij->i", points, points), 1, 0, _UNIT_SINGLES
+    ):
+        return points  # as embeddings mostly come
     units = np.empty_like(points)
     row = _normalise(points, units)
     if row >= 0:

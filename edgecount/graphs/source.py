@@ -76,3 +76,17 @@ class GraphSource:
         built = build()
         self._cache.put(key, to_bytes(built))
         return built
+
+
+class Sources:
+    """Tests of the very same points share their graphs."""
+
+    def __init__(self, cache: Cache | None) -> None:
+        self.cache = cache
+        self._known: dict[int, GraphSource] = {}
+
+    def of(self, points: Points, distance: Distance, work: Work) -> GraphSource:
+        if id(points) not in self._known:
+            self._known[id(points)] = GraphSource(points, distance, work, self.cache)
+        self._known[id(points)].work = work
+        return self._known[id(points)]

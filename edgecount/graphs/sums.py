@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from edgecount.base.arrays import Floats, Indices, Longs
+from edgecount.base.arrays import Floats, Indices, Longs, Words
 from edgecount.graphs.graph import Graph
-from edgecount.kernels.jit import inlined, kernel
+from edgecount.kernels.jit import entry, inlined, kernel
 from edgecount.kernels.simd import VECTOR_LANES, equal, integers, load, lowest_bit
 from edgecount.work import Work, spans
 
@@ -25,8 +25,9 @@ def squared_weight_sum(graph: Graph, values: Floats, work: Work | None = None) -
     """The sum over pairs of rows i < j of W_ij^2 values_i values_j."""
     totals = graph.counts * values
     shares = graph.inner**2 * totals * (totals - values) / 2
+    edges, room = (graph.start, graph.target, graph.weight), np.diff(graph.start).max() + 1
     (work or Work()).map(
-        lambda span: _add_squares(graph.start, graph.target, graph.weight, totals, shares, *span),
+        lambda span: _add_squares(*edges, totals, shares, np.empty(room, np.uint64), *span),
         spans(len(totals), _NODES_PER_TASK),
     )
     return float(shares.sum())
@@ -47,25 +48,28 @@ def _adjacent_sums(start: Longs, target: Indices, weight: Floats, totals: Floats
     return sums
 
 
-@kernel
+@entry
 def _add_squares(
     start: Longs,
     target: Indices,
     weight: Floats,
     totals: Floats,
     shares: Floats,
+    backward: Words,
     begin: int,
     end: int,
 ) -> None:
-    """Of (w_uv + w_vu)^2, each edge takes its own square, and the upward one the rest too."""
-    upward = np.empty(np.max(start[begin + 1 : end + 1] - start[begin:end]) + 1, np.uint64)
+    """Of (w_uv + w_vu)^2, each edge takes its own square, and the backward one the rest too.
+
+    The edges of earlier nodes are still in the processor's cache.
+    """
     for node in range(begin, end):
         total, count = 0.0, np.uint64(0)
         for edge in range(np.uint64(start[node]), np.uint64(start[node + 1])):
             total += (weight[edge] ** 2 if len(weight) else 1.0) * totals[np.uint32(target[edge])]
-            upward[count] = edge
-            count += np.uint64(target[edge] > node)
-        for edge in upward[:count]:
+            backward[count] = edge
+            count += np.uint64(target[edge] < node)
+        for edge in backward[:count]:
             other = np.int64(np.uint32(target[edge]))
             place = _find(target, start[other], start[other + 1], node)
             both = weight[edge] * weight[place] if len(weight) else 1.0
@@ -76,12 +80,15 @@ def _add_squares(
 @inlined
 def _find(target: Indices, begin: int, end: int, node: int) -> int:
     """Where `node` is in target[begin:end], or -1."""
-    wanted, place = integers(node), -1
-    while begin < end and begin + VECTOR_LANES <= len(target):
-        hits = equal(load(target, begin), wanted) & ((1 << min(end - begin, VECTOR_LANES)) - 1)
-        place = begin + lowest_bit(hits) if hits else place
-        begin += VECTOR_LANES
+    wanted = integers(node)
+    while begin + 2 * VECTOR_LANES <= len(target):
+        hits = equal(load(target, begin), wanted)
+        hits |= equal(load(target, begin + VECTOR_LANES), wanted) << VECTOR_LANES
+        place = begin + lowest_bit(hits | 1 << 2 * VECTOR_LANES)
+        begin += 2 * VECTOR_LANES
+        if begin >= end or hits:
+            return place if place < end else -1
     for edge in range(begin, end):
         if target[edge] == node:
-            place = edge
-    return place
+            return edge
+    return -1

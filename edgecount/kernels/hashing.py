@@ -4,6 +4,7 @@ import numpy as np
 
 from edgecount.base.arrays import Longs, Points, Words, frozen
 from edgecount.kernels.jit import entry, inlined, signed
+from edgecount.work import Work, row_slices
 
 
 @inlined
@@ -22,15 +23,15 @@ def scramble(word: int) -> int:
     return signed(mixed ^ (mixed >> np.uint64(31)))
 
 
-def row_hashes(points: Points) -> Words:
-    """Equal rows get equal hashes."""
-    keys = np.empty(len(points), np.int64)
-    hash_rows(frozen(points), 0, keys)
+def row_hashes(points: Points, threads: int = 1, dropped: int = 0) -> Words:
+    """Rows get equal hashes if they are equal but for so many `dropped` bits of each number."""
+    points, keys = frozen(points), np.empty(len(points), np.int64)
+    Work(threads).map(lambda own: _hash_rows(points[own], dropped, keys[own]), row_slices(points))
     return keys.view(np.uint64)
 
 
 @entry
-def hash_rows(points: Points, dropped: int, keys: Longs) -> None:
+def _hash_rows(points: Points, dropped: int, keys: Longs) -> None:
     for row in range(len(points)):
         total = 0
         for column in range(points.shape[1]):

@@ -99,7 +99,9 @@ class Pooler:
         paired = found is not None and found.paired and found.kind == "clusters"
         if rows.distances is None:
             points = self._encoded(trial).points
-            return find_shared_rows(row_hashes(points), rows.group_of_row, points, paired=paired)
+            return find_shared_rows(
+                row_hashes(points, self._work.threads), rows.group_of_row, points, paired=paired
+            )
         # A row is known by the first row that it coincides with.
         firsts = rows.distances.argmin(axis=1).astype(np.uint64)
         return find_shared_rows(firsts, rows.group_of_row, rows.distances, paired=paired)

@@ -11,6 +11,7 @@ from edgecount.base.notice import Notice
 from edgecount.calibration.multiplicity import holm
 from edgecount.design.readings import Reading, Trial
 from edgecount.graphs.cache import Cache
+from edgecount.graphs.source import Sources
 from edgecount.points.pool import Pooler
 from edgecount.points.pooled import Pooled
 from edgecount.verdict.finding import Finding, Outcome, run_briefly, run_test
@@ -59,11 +60,12 @@ def conclude(
     pooler: Pooler, options: VerdictOptions, work: Work, cache: Cache | None
 ) -> Conclusion:
     readings, alpha = pooler.design.readings, options.alpha
+    sources = Sources(cache)
     count, done = sum(len(reading.trials) for reading in readings), itertools.count()
 
     def run(trial: Trial) -> Run:
         place = next(done)
-        return _run(pooler, trial, options, work.part(place / count, (place + 1) / count), cache)
+        return _run(pooler, trial, options, work.part(place / count, (place + 1) / count), sources)
 
     runs = [list(map(run, reading.trials)) for reading in readings]
     found = [_joined(own, [one.finding for one in own]) for own in runs]
@@ -121,14 +123,14 @@ def _hidden(pooler: Pooler, options: VerdictOptions, work: Work) -> Inconclusive
 
 
 def _run(
-    pooler: Pooler, trial: Trial, options: VerdictOptions, work: Work, cache: Cache | None
+    pooler: Pooler, trial: Trial, options: VerdictOptions, work: Work, sources: Sources
 ) -> Run:
     pooled = pooler.pooled(trial)
     if len(pooled.group_names) == 2:
-        return Run(trial, pooled, run_test(pooled, options, work, cache), [])
+        return Run(trial, pooled, run_test(pooled, options, work, sources), [])
     pair_options(options, len(pooled.group_names))  # refuse before any work is done
-    overall = run_test(pooled, options, work.part(0, 0.3), cache)
-    return Run(trial, pooled, overall, run_pairs(pooled, options, work.part(0.3, 1), cache))
+    overall = run_test(pooled, options, work.part(0, 0.3), sources)
+    return Run(trial, pooled, overall, run_pairs(pooled, options, work.part(0.3, 1), sources.cache))
 
 
 def _joined(runs: Sequence[Run], findings: Sequence[Outcome]) -> Evidence:

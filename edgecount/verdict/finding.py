@@ -17,7 +17,7 @@ from edgecount.effect.graph_separation import graph_separation
 from edgecount.effect.results import Effect
 from edgecount.graphs.cache import Cache
 from edgecount.graphs.graph import Graph
-from edgecount.graphs.source import GraphSource
+from edgecount.graphs.source import Sources
 from edgecount.kernels.hashing import row_hashes
 from edgecount.points.pooled import Pooled
 from edgecount.statistics.adaptive.adaptive_test import AdaptiveTest
@@ -61,13 +61,13 @@ class _Tested(NamedTuple):
     effect: Effect | None
 
 
-def run_test(pooled: Pooled, options: VerdictOptions, work: Work, cache: Cache | None) -> Finding:
+def run_test(pooled: Pooled, options: VerdictOptions, work: Work, sources: Sources) -> Finding:
     if (rows := _by_sample(pooled, options)) is not None:
-        finding = run_test(pooled.take(rows), options, work, cache)
+        finding = run_test(pooled.take(rows), options, work, sources)
         assert finding.graph is not None
         node_of_row = finding.graph.node_of_row[np.argsort(rows)]
         return replace(finding, graph=replace(finding.graph, node_of_row=node_of_row))
-    ground, decision, graph, order, effect = _test(pooled, options, work, cache)
+    ground, decision, graph, order, effect = _test(pooled, options, work, sources)
     procedure, labellings = decision.procedure, decision.labellings
     two = len(pooled.group_names) == 2
     return Finding(
@@ -91,7 +91,7 @@ def run_briefly(
     pooled: Pooled, options: VerdictOptions, work: Work, cache: Cache | None
 ) -> Outcome:
     rows = _by_sample(pooled, options)
-    tested = _test(pooled if rows is None else pooled.take(rows), options, work, cache)
+    tested = _test(pooled if rows is None else pooled.take(rows), options, work, Sources(cache))
     return Outcome(tested.decision.p_value, tested.decision.least_p, tested.effect)
 
 
@@ -103,10 +103,10 @@ def _by_sample(pooled: Pooled, options: VerdictOptions) -> Longs | None:
     return None
 
 
-def _test(pooled: Pooled, options: VerdictOptions, work: Work, cache: Cache | None) -> _Tested:
+def _test(pooled: Pooled, options: VerdictOptions, work: Work, sources: Sources) -> _Tested:
     apart = options.statistic_kind.uses_graph and not options.graph_kind.euclidean_only
     points = pooled.with_strata_apart() if apart else pooled.points
-    source = GraphSource(points, pooled.distance, work.part(0, 0.7), cache)
+    source = sources.of(points, pooled.distance, work.part(0, 0.7))
     ground = Ground.of(source, pooled.group_of_row, pooled.units, pooled.source)
     decision = decide(ground, pooled.group_of_row, options, work.part(0.7, 1))
     procedure, thorough = decision.procedure, options.margin is not None

@@ -11,7 +11,7 @@ from edgecount import two_sample_test
 from edgecount.design.rows.units import Units
 from edgecount.explain.columns import score_tests
 from edgecount.explain.columns.correlations import study_pairs
-from edgecount.explain.columns.numbers import study_margins
+from edgecount.explain.columns.numbers import Margins, study_margins
 from tests.cases.nulls import messy, with_ids
 from tests.support.level import holds_its_level
 
@@ -41,7 +41,8 @@ def test_score_moments_equal_enumeration_with_units_in_strata():
 def test_ranks_agree_with_scipy():
     x, y = (side.round(2) for side in normal(1, 61, 40, 2))
     shuffle = score_tests.plan_shuffle([np.arange(61), np.arange(61, 101)], None)
-    margins = study_margins(np.vstack([x, y]).T.copy(), shuffle)
+    margins = Margins.blank(x.shape[1], shuffle)
+    study_margins(np.vstack([x, y]).T.copy(), shuffle, margins)
     wilcoxon = stats.mannwhitneyu(x[:, 0], y[:, 0], method="asymptotic", use_continuity=False)
     assert score_tests.two_sided_p(margins.tests)[0, 0, 0] == pytest.approx(
         wilcoxon.pvalue, abs=0.01

@@ -32,19 +32,25 @@ class Margins(NamedTuple):
     own_ranks: Singles
     """Column and row: twice the centred rank within the row's sample, or NaN if missing."""
 
+    @classmethod
+    def blank(cls, width: int, shuffle: Shuffle) -> "Margins":
+        groups = shuffle.sizes.shape[1]
+        return cls(
+            np.zeros((width, SCORES, groups - shuffle.first_tested, 2)),
+            np.zeros((width, groups, 4)),
+            np.zeros(width),
+            np.empty((width, shuffle.bounds[-1]), np.float32),
+        )
 
-def study_margins(lines: Floats, shuffle: Shuffle) -> Margins:
-    """`lines` holds a column per line, with infinity for a missing cell."""
-    width, groups = len(lines), shuffle.sizes.shape[1]
-    margins = Margins(
-        np.zeros((width, SCORES, groups - shuffle.first_tested, 2)),
-        np.zeros((width, groups, 4)),
-        np.zeros(width),
-        np.empty(lines.shape, np.float32),
-    )
+    def of(self, columns: slice | list[bool]) -> "Margins":
+        return Margins._make(part[columns] for part in self)
+
+
+def study_margins(lines: Floats, shuffle: Shuffle, margins: Margins) -> None:
+    """Fill `margins`. `lines` holds a column per line, with infinity for a missing cell."""
+    groups = shuffle.sizes.shape[1]
     group_of_row = np.repeat(np.arange(groups), np.diff(shuffle.bounds))
     _study(lines, np.argsort(lines), group_of_row, shuffle, margins)
-    return margins
 
 
 @kernel

@@ -152,16 +152,16 @@ class _Study:
         if not len(columns):
             return [], []
 
-        def study(span: tuple[int, int]) -> Margins:
-            lines = self.source.cells(self.rows, columns[span[0] : span[1]])
-            return study_margins(lines, self.shuffle)
+        margins = Margins.blank(len(columns), self.shuffle)
 
-        parts = work.map(study, spans(len(columns), max(8, _CELLS_PER_TASK // len(self.rows))))
-        margins = Margins(*map(np.concatenate, zip(*parts, strict=True)))
-        del parts
+        def study(span: tuple[int, int]) -> None:
+            own = slice(*span)
+            study_margins(self.source.cells(self.rows, columns[own]), self.shuffle, margins.of(own))
+
+        work.map(study, spans(len(columns), max(8, _CELLS_PER_TASK // len(self.rows))))
         alone = self._margins(columns, margins)
         if not all(own := [not isinstance(self.source.columns[j], Derived) for j in columns]):
-            columns, margins = columns[own], Margins._make(part[own] for part in margins)
+            columns, margins = columns[own], margins.of(own)
         reach = min(max(_ALWAYS_PAIRED, len(self.rows)), _NEVER_PAIRED)
         searched = 1 < len(columns) <= reach and self.sizes.min() >= _FEWEST_ROWS_FOR_PAIRS
         return alone, self._pairs(columns, margins) if searched else []

@@ -53,7 +53,7 @@ class Effort(NamedTuple):
     @classmethod
     def for_a_test(cls, width: int) -> "Effort":
         # Routing wide rows with care would cost more than searching them.
-        router = Router(16, 6) if width > 256 else Router()
+        router = (Router(16, 6) if width > 256 else Router())._replace(exact_size=500_000)
         return cls(0.9, 512, most_compared("auto", width), 96, 128, router, 0.5)
 
 

@@ -5,6 +5,7 @@ dimensions, its first cuts scatter them, so the careful way trains all the centr
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -25,6 +26,7 @@ _TRAINING_ROUNDS = 4
 _LOPSIDED = 0.8
 _FARTHEST = 1e12
 _AHEAD = 6
+_ROUTED_AT_ONCE, _TRAINED_AT_ONCE = 1024, 4096
 
 
 class Router(NamedTuple):
@@ -32,6 +34,8 @@ class Router(NamedTuple):
 
     links: int = 48
     effort: int = 12
+    exact_size: int = 0
+    """Up to so many centres times columns, comparing a row with every centre is quicker."""
 
 
 class Cells(NamedTuple):
@@ -87,27 +91,26 @@ def _split_until_small(points: Points, rows: Indices, work: Work) -> list[Indice
 
 
 def _routed(points: Points, rows: Indices, router: Router, work: Work) -> list[Indices]:
-    """All centres are trained together, and an HNSW index of them sends each row to the nearest.
-
-    The index is built on one thread, which makes it repeatable. Its queries repeat on any.
-    """
-    import hnswlib
-
+    """All centres are trained together, and then each row is sent to the nearest."""
     count = -(-len(rows) // max(_LEAST_CELL_ROWS, math.isqrt(len(rows)) // 2))
     frame = _Frame.around(points[rows[:255]])
     centres = _k_means(points, rows, frame, count, work.part(0, 0.4))
-    index = hnswlib.Index("l2", points.shape[1])
+    few = centres.size <= router.exact_size
+    nearest = partial(_nearest, centres=centres) if few else _indexed(centres, router)
+    pieces = [rows[slice(*span)] for span in spans(len(rows), _ROUTED_AT_ONCE)]
+    owners = work.part(0.4, 1).map(lambda piece: nearest(frame.convert(points, piece)), pieces)
+    return _grouped(rows, np.concatenate(owners))
+
+
+def _indexed(centres: Singles, router: Router) -> Callable[[Singles], Indices]:
+    """The HNSW index is built on one thread, which makes it repeatable. Queries repeat on any."""
+    import hnswlib
+
+    index = hnswlib.Index("l2", centres.shape[1])
     index.init_index(len(centres), M=router.links, ef_construction=128, random_seed=0)
     index.add_items(centres, num_threads=1)
     index.set_ef(router.effort)
-
-    def route(own: slice) -> Longs:
-        found = index.knn_query(frame.convert(points, rows[own]), num_threads=1)[0]
-        return np.asarray(found[:, 0], np.int64)
-
-    return _grouped(
-        rows, np.concatenate(work.part(0.4, 1).map(route, row_slices(points, len(rows))))
-    )
+    return lambda points: index.knn_query(points, num_threads=1)[0][:, 0].astype(np.int32)
 
 
 def _split(points: Points, rows: Indices, count: int, work: Work) -> list[Indices]:
@@ -129,28 +132,30 @@ def _k_means(points: Points, rows: Indices, frame: "_Frame", count: int, work: W
     others = frame.convert(
         points, rows[min(count, len(rows) - 1) : count * _TRAINING_ROWS_PER_PART]
     )
-    pieces = [others[slice(*span)] for span in spans(len(others), 1024)]
+    pieces = [others[slice(*span)] for span in spans(len(others), _TRAINED_AT_ONCE)]
     for done in range(_TRAINING_ROUNDS):
         part = work.part(done / _TRAINING_ROUNDS, (done + 1) / _TRAINING_ROUNDS)
         owner = np.concatenate(part.map(partial(_nearest, centres=centres), pieces))
-        sizes, sums = np.bincount(owner, minlength=len(centres)), np.zeros_like(centres)
-        _add_rows(others, owner, sums)
-        kept = sizes >= len(others) / count / 8
-        centres = np.asarray(sums[kept] / sizes[kept, None], np.float32)
+        sizes = np.empty(len(centres), np.int32)
+        centres = centres[: _move_centres(others, owner, len(others) / count / 8, centres, sizes)]
     return centres
 
 
 def _nearest(points: Singles, centres: Singles) -> Indices:
-    owner, best = np.zeros(len(points), np.int32), np.full(len(points), -np.inf, np.float32)
-    _pick_best(centres @ points.T, np.einsum("ij,ij->i", centres, centres) / 2, owner, best)
+    owner, best = np.empty(len(points), np.int32), np.empty(len(points), np.float32)
+    _pick_best(centres @ points.T, centres, owner, best)
     return owner
 
 
 @entry
-def _pick_best(products: Singles, halves: Singles, owner: Indices, best: Singles) -> None:
-    """For each column, the row with the largest product less its half."""
+def _pick_best(products: Singles, centres: Singles, owner: Indices, best: Singles) -> None:
+    """For each point, the centre with the largest product less half its squared length."""
+    for i in range(len(best)):
+        owner[i], best[i] = 0, -np.inf
     for centre in range(len(products)):
-        own, half, number = products[centre], halves[centre], np.int32(centre)
+        own, half, number = products[centre], np.float32(0), np.int32(centre)
+        for value in centres[centre]:
+            half += value * value * np.float32(0.5)
         for i in range(len(best)):
             score, before = own[i] - half, best[i]
             owner[i] = max(owner[i], np.int32(number * (score > before)))
@@ -192,11 +197,12 @@ def _move(points: Points, rows: Indices, half_origin: Floats, factor: float, out
             moved[j] = min(max((row[j] / 2 - half_origin[j]) * factor, -_FARTHEST), _FARTHEST)
 
 
-@compiled(fastmath={"reassoc"})
+@compiled(fastmath={"reassoc"}, _nrt=False)
 def _measure(
     points: Points, rows: Indices, centre: Floats, low: Floats, high: Floats, radii: Floats
 ) -> None:
-    low[:], high[:] = np.inf, -np.inf
+    for j in range(len(centre)):
+        low[j], high[j] = np.inf, -np.inf
     for i in range(len(rows)):
         prefetch_row(points, rows[min(i + _AHEAD, len(rows) - 1)])
         own = points[rows[i]]
@@ -211,8 +217,23 @@ def _measure(
 
 
 @entry
-def _add_rows(points: Singles, owner: Indices, sums: Singles) -> None:
+def _move_centres(
+    points: Singles, owner: Indices, least: float, centres: Singles, sizes: Indices
+) -> int:
+    """To the means of their rows. Those with at least so many come first, and are counted."""
+    for centre in range(len(centres)):
+        sizes[centre] = 0
+        for j in range(centres.shape[1]):
+            centres[centre, j] = 0
     for i in range(len(points)):
-        row, total = points[i], sums[owner[i]]
+        row, total = points[i], centres[owner[i]]
+        sizes[owner[i]] += 1
         for j in range(len(row)):
             total[j] += row[j]
+    kept = 0
+    for centre in range(len(centres)):
+        if sizes[centre] >= least:
+            for j in range(centres.shape[1]):
+                centres[kept, j] = centres[centre, j] / sizes[centre]
+            kept += 1
+    return kept

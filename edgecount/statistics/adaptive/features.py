@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from edgecount.base.arrays import Floats, Indices, Longs, Points, frozen, ratio, read_only
 from edgecount.calibration.column_sums import LARGEST_ENTRY
 from edgecount.graphs.metrics import METRIC_CODES, separation, unit_vectors
-from edgecount.kernels.jit import compiled, inlined, kernel, signed
+from edgecount.kernels.jit import compiled, entry, inlined, kernel, signed
 from edgecount.kernels.memory import prefetch_row
 from edgecount.points.options import Distance
 from edgecount.statistics.adaptive.feature_fit import (
@@ -99,7 +99,8 @@ def features_of(
 
     def fill(out: Shorts, nodes: slice) -> None:
         own = np.ascontiguousarray(rows[nodes]), np.ascontiguousarray(local[nodes])
-        _fill(out, points, *own, fit, higher)
+        room = np.empty((4, columns)), np.empty(directions), np.empty(bounds[-1])
+        _fill(out, points, *own, fit, higher, *room)
 
     table: Shorts | Unstored = Unstored((len(rows), bounds[-1]), fill)
     if len(rows) * bounds[-1] <= _MOST_STORED_CELLS:
@@ -138,7 +139,7 @@ def _count_arrivals(nearest: Indices, k: int, arrivals: Floats) -> None:
             arrivals[np.uint32(nearest[node, rank])] += 1
 
 
-@kernel
+@entry
 def _log_distances(
     points: Floats,
     metric: int,
@@ -161,7 +162,7 @@ def _log_distances(
         local[1, node] = local[2, node] + np.log(far)
 
 
-@kernel
+@entry
 def _fill(
     table: Shorts,
     points: Floats,
@@ -169,10 +170,12 @@ def _fill(
     local: Floats,
     fit: FeatureFit,
     higher: Longs,
+    powers: Floats,
+    along: Floats,
+    values: Floats,
 ) -> None:
-    columns, count = points.shape[1], len(fit.directions)
-    powers, along = np.empty((4, columns)), np.empty(count)
-    values = np.empty(table.shape[1])
+    """The last three are working space for one row."""
+    columns = points.shape[1]
     flat, linear, rest = powers.reshape(-1), values[4:], values[4 + columns :]
     for node in range(len(rows)):
         prefetch_row(points, rows[min(node + _AHEAD, len(rows) - 1)])
@@ -187,8 +190,10 @@ def _fill(
             linear[j] = unclipped if fit.light[j] else flat[j]
         place = _add_products(powers[0], fit.directions, along, values, 4 + columns + len(higher))
         for i in range(len(fit.pairs)):
-            first, second = powers[0, fit.pairs[i, 0]], powers[0, fit.pairs[i, 1]]
-            values[place + i] = abs(fit.contrasts[i, 0] * first + fit.contrasts[i, 1] * second)
+            first, second = flat[np.uint64(fit.pairs[i, 0])], flat[np.uint64(fit.pairs[i, 1])]
+            values[np.uint64(place + i)] = abs(
+                fit.contrasts[i, 0] * first + fit.contrasts[i, 1] * second
+            )
         row = table[node]
         for i in range(len(row)):
             row[i] = np.rint(min(max(values[i] * STEPS, -LARGEST_ENTRY), LARGEST_ENTRY))
@@ -200,15 +205,17 @@ def _add_products(z: Floats, directions: Floats, along: Floats, values: Floats, 
     size = 0.0
     for i in range(len(along)):
         along[i] = _dot(z, directions[i])
-        size += along[i] ** 2 / len(along)
+        size += along[i] ** 2
     for i in range(len(along)):
+        own, factor = values[place:], along[i]
         for j in range(i + 1):
-            values[place] = along[i] * along[j] - (size if i == j else 0.0)
-            place += 1
+            own[j] = factor * along[j]
+        own[i] -= size / len(along)
+        place += i + 1
     return place
 
 
-@compiled(fastmath={"reassoc"})
+@compiled(fastmath={"reassoc"}, _nrt=False, forceinline=True)
 def _dot(first: Floats, second: Floats) -> float:
     total = 0.0
     for i in range(len(first)):

@@ -27,6 +27,7 @@ _FEWEST_COLUMNS = 8
 _WIDE = 100
 """With more columns, each gets fewer tails."""
 _TASK_CELLS = 1 << 21
+_COPIES = 4
 _TELLING = 0.01
 """A set is worth having if its chance of lying wholly in the smaller sample is below this."""
 
@@ -167,13 +168,20 @@ def _drop_unused(bins: Bins, tops: Longs) -> None:
 def _running_totals(bins: Bins, first_bin: Longs, codes: Longs, weights: Floats) -> Floats:
     """By bin and code: the weight in that bin and in those before it in its partition."""
     totals = np.zeros((first_bin[-1], codes.max() + 1))
-    flat, width = totals.reshape(-1), totals.shape[1]
+    # Neighbouring rows share bins. In separate copies, their sums need not wait for each other.
+    width, offsets = totals.shape[1] * _COPIES, np.empty(len(codes), np.uint32)
+    for place in range(len(codes)):
+        offsets[place] = codes[place] * _COPIES + place % _COPIES
+    cells = np.empty(256 * width)
     for partition in range(len(bins)):
-        own = totals[first_bin[partition] : first_bin[partition + 1]]
-        line, cells = bins[partition], flat[first_bin[partition] * width :]
+        own, line = totals[first_bin[partition] : first_bin[partition + 1]], bins[partition]
+        cells[: len(own) * width] = 0
         for place in range(len(line)):
-            cells[np.uint64(line[place] * width + codes[place])] += weights[place]
-        for k in range(1, len(own)):
+            cells[np.uint64(line[place] * width) + offsets[place]] += weights[place]
+        for k in range(len(own)):
             for code in range(own.shape[1]):
-                own[k, code] += own[k - 1, code]
+                total = own[k - 1, code] if k else 0.0
+                for copy in range(_COPIES):
+                    total += cells[k * width + code * _COPIES + copy]
+                own[k, code] = total
     return totals
