@@ -108,7 +108,7 @@ def on_one_data_set(name: str, rows: int, seed: int) -> dict[str, Floats]:
 @one_blas_thread()
 def main() -> None:
     rows = int(sys.argv[1]) if sys.argv[1:] else 100_000
-    seeds = list(map(int, sys.argv[2].split(","))) if sys.argv[2:] else [11, 12, 13, 14]
+    seeds = list(map(int, sys.argv[2].split(","))) if sys.argv[2:] else [21, 22, 23]
     shapes = sys.argv[3:] or ["flights", "gaussian:10", "gaussian:20", "gaussian:50", "topics:128"]
     print_header(f"{rows:,} rows", "difference", "recall", "exact", "`auto`", "loss", "its s.e.")
     for name in shapes:

@@ -19,7 +19,7 @@ def most_compared(engine: Engine, width: int) -> int:
     """The rows that an approximate search may show to each row, however many there are."""
     if engine == "hnsw":
         return max(20_000_000 // (width + 32), 30_000)
-    return max(min(1000 * width, 2_500_000 // (width + 32)), 4096)
+    return max(min(1000 * max(width, 20), 2_500_000 // (width + 32)), 4096)
 
 
 def scan_seconds(rows: int, dimension: int) -> float:
