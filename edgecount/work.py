@@ -2,10 +2,12 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextvars import Context
 from dataclasses import dataclass
 from functools import cache
+from threading import Thread
 from typing import Any, TypeVar
 
 from numpy.typing import NDArray
@@ -55,21 +57,51 @@ class Work:
             self.progress(self.low + fraction * (self.high - self.low))
 
     def map(self, function: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
-        """Apply `function` on the threads, keeping order and reporting after each item."""
-        if self.threads == 1 or len(items) < 2:
-            return self._collect(map(function, items), len(items))
-        pool = ThreadPoolExecutor(self.threads)
-        try:
-            return self._collect(pool.map(function, items), len(items))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        """Apply `function` on the threads, of which the caller's is one. Outcomes keep their order.
 
-    def _collect(self, stream: Iterator[Outcome], total: int) -> list[Outcome]:
-        outcomes = []
-        for outcome in stream:
-            outcomes.append(outcome)
-            self.report(len(outcomes) / total)
-        return outcomes
+        It reports after each item of its own, and raises the error of the first item that fails.
+        """
+        helpers = min(self.threads, len(items)) - 1
+        if helpers < 1:
+            return [
+                self._reported(function(item), done, len(items))
+                for done, item in enumerate(items, 1)
+            ]
+        waiting, outcomes, errors = (
+            deque(enumerate(items)),
+            dict[int, Outcome](),
+            dict[int, BaseException](),
+        )
+
+        def do_next() -> bool:
+            try:
+                place, item = waiting.popleft()
+            except IndexError:
+                return False
+            try:
+                outcomes[place] = Context().run(function, item)  # the same on every thread
+            except BaseException as error:
+                errors[place] = error
+                waiting.clear()
+            return True
+
+        threads = [Thread(target=all, args=[iter(do_next, False)]) for _ in range(helpers)]
+        for thread in threads:
+            thread.start()
+        try:
+            while do_next():
+                self.report(len(outcomes) / len(items))
+        finally:
+            waiting.clear()
+            for thread in threads:
+                thread.join()
+        if errors:
+            raise errors[min(errors)]
+        return self._reported([outcomes[place] for place in range(len(items))], 1, 1)
+
+    def _reported(self, outcome: Outcome, done: int, total: int) -> Outcome:
+        self.report(done / total)
+        return outcome
 
 
 def spans(total: int, size: int) -> list[tuple[int, int]]:

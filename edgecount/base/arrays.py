@@ -23,6 +23,13 @@ def ratio(top: Numbers | Longs, bottom: Numbers | Longs) -> Floats:
     return np.asarray(top / np.where(np.asarray(bottom) > 0, bottom, np.inf))
 
 
+def offsets(sizes: Indices | Longs) -> Longs:
+    """Where each of some consecutive runs begins, and where the last one ends."""
+    start = np.zeros(len(sizes) + 1, np.int64)
+    start[1:] = sizes
+    return start.cumsum(out=start)
+
+
 def read_only(points: Points) -> Floats:
     """One array type for the caller's data, writable or not, so that kernels compile once."""
     return frozen(np.asarray(points, np.float64))

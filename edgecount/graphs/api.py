@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edgecount.base.arrays import Floats, Indices, Longs
+from edgecount.base.arrays import Floats, Indices, Longs, offsets
 from edgecount.base.errors import InvalidInput
 from edgecount.base.options import Options
 from edgecount.graphs.algorithms.neighbours import check_k
 from edgecount.graphs.algorithms.spanning_trees import grow_trees
 from edgecount.graphs.distinct import Distinct
 from edgecount.graphs.graph import Engine, Search
-from edgecount.graphs.metrics import METRIC_CODES, in_units_of, separation
+from edgecount.graphs.metrics import METRIC_CODES, in_units_of, separation, separations
 from edgecount.graphs.search.engines import search_all
-from edgecount.kernels.jit import entry, signed
+from edgecount.kernels.jit import entry, inlined, signed
 from edgecount.kernels.simd import prefetch
 from edgecount.points.options import SearchMetric
 from edgecount.tables.convert import as_matrix
@@ -120,24 +120,15 @@ def _engine_for(matrix: Floats, engine: Engine) -> Engine:
     return "hnsw" if width > 12 and rows >= 50_000 and rows**2 * (width + 16) > 2e12 else "exact"
 
 
-def _members(distinct: Distinct) -> tuple[Indices, Indices]:
-    """The rows of node u, in order, are `rows[start[u]:start[u + 1]]`."""
-    start, rows = np.empty(len(distinct.counts) + 1, np.int32), np.empty_like(distinct.node_of_row)
-    _group_rows(distinct.node_of_row, distinct.counts, start, rows)
-    return start, rows
+def _members(distinct: Distinct) -> tuple[Longs, Indices]:
+    """The rows of node u are `rows[start[u]:start[u + 1]]`. Without copies, `start` is empty."""
+    copies = len(distinct.counts) < len(distinct.members)
+    return offsets(distinct.counts) if copies else np.empty(0, np.int64), distinct.members
 
 
-@entry
-def _group_rows(node_of_row: Indices, counts: Indices, start: Indices, rows: Indices) -> None:
-    """A counting sort, in which each group fills from its end back to its start."""
-    end = 0
-    for node in range(len(counts)):
-        end += counts[node]
-        start[node] = end
-    start[-1] = end
-    for row in range(len(rows) - 1, -1, -1):
-        start[node_of_row[row]] -= 1
-        rows[start[node_of_row[row]]] = row
+@inlined
+def _first_row(start: Longs, rows: Indices, node: int) -> int:
+    return signed(np.uint32(rows[np.uint64(start[node] if len(start) else node)]))
 
 
 @entry
@@ -145,7 +136,7 @@ def _spell_out(
     points: Floats,
     metric: int,
     nearest: Indices,
-    start: Indices,
+    start: Longs,
     rows: Indices,
     indices: Indices,
     lengths: Floats,
@@ -155,17 +146,17 @@ def _spell_out(
     """Turn lists of nodes into lists of rows. A row's own copies come first."""
     k = indices.shape[1]
     for node in range(begin, end):
-        ahead = rows[start[min(node + 12, end - 1)]] * k  # the answers land all over memory
+        ahead = _first_row(start, rows, min(node + 12, end - 1)) * k  # answers land all over memory
         for rank in range(0, k + 7, 8):
             prefetch(lengths, ahead + min(rank, k - 1))
             prefetch(indices, ahead + min(rank, k - 1))
+        if len(start) == 0:
+            row = _first_row(start, rows, node)
+            for rank in range(k):
+                indices[row, rank] = rows[np.uint32(nearest[node, rank])]
+            separations(points, metric, node, nearest[node], lengths[row])
+            continue
         for row in rows[start[node] : start[node + 1]]:
-            if len(points) == len(rows):
-                for rank in range(k):
-                    other = signed(np.uint32(nearest[node, rank]))
-                    indices[row, rank] = rows[other]
-                    lengths[row, rank] = separation(points, metric, node, other)
-                continue
             filled, rank = 0, -1
             while filled < k:
                 other = node if rank < 0 else signed(nearest[node, rank])
@@ -181,7 +172,7 @@ def _spell_out(
 def _name_edges(
     points: Floats,
     metric: int,
-    start: Indices,
+    start: Longs,
     rows: Indices,
     codes: Longs,
     edges: Indices,
@@ -191,13 +182,13 @@ def _name_edges(
 ) -> None:
     for edge in range(begin, end):
         u, v = codes[edge] >> 32, codes[edge] & 0xFFFFFFFF
-        a, b = rows[start[u]], rows[start[v]]
+        a, b = _first_row(start, rows, u), _first_row(start, rows, v)
         edges[edge, 0], edges[edge, 1] = min(a, b), max(a, b)
         lengths[edge] = separation(points, metric, u, v)
 
 
 @entry
-def _hang_copies(start: Indices, rows: Indices, edges: Indices) -> None:
+def _hang_copies(start: Longs, rows: Indices, edges: Indices) -> None:
     edge = 0
     for node in range(len(start) - 1):
         for place in range(start[node] + 1, start[node + 1]):

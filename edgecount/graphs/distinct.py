@@ -5,10 +5,11 @@ alone too.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from edgecount.base.arrays import Floats, Indices, Longs, Points, frozen, read_only
+from edgecount.base.arrays import Floats, Indices, Longs, Points, frozen, offsets, read_only
 from edgecount.graphs.metrics import DROPPED_BITS, unit_vectors
 from edgecount.kernels.hashing import coarse_bits, row_hashes, scramble
 from edgecount.kernels.jit import entry, inlined
@@ -17,15 +18,22 @@ from edgecount.points.options import Distance
 from edgecount.work import Work, row_slices
 
 _LANDMARKS = 32
-_AHEAD = 12
+_AHEAD = 24
 
 
 @dataclass(frozen=True)
 class Distinct:
     points: Floats
     """One row per node (unit vectors under cosine), or the distances between the nodes."""
-    node_of_row: Indices
+    members: Indices
+    """The rows node by node, in rising order within each."""
     counts: Indices
+
+    @cached_property
+    def node_of_row(self) -> Indices:
+        nodes = np.empty_like(self.members)
+        _label_rows(self.members, self.counts, nodes)
+        return nodes
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class Merged:
     points: Points
     first: Indices
     """A row of each node."""
-    node_of_row: Indices
+    members: Indices
     counts: Indices
 
     def arranged(self, rows: Indices, work: Work) -> Distinct:
@@ -50,9 +58,11 @@ class Merged:
         """The same without their points."""
         none = np.empty((0, self.points.shape[1]))
         if len(rows) == len(self.points):
-            return Distinct(none, _inverse(rows), self.counts)
-        order = self.node_of_row[rows]
-        return Distinct(none, _inverse(order)[self.node_of_row], self.counts[order])
+            return Distinct(none, rows, self.counts)
+        place, members = np.empty_like(self.members), np.empty_like(self.members)
+        place[self.first] = np.arange(len(rows))
+        _regroup(self.members, offsets(self.counts), place[rows], members)
+        return Distinct(none, members, self.counts[place[rows]])
 
 
 def collapse(points: Floats, distance: Distance, work: Work) -> Distinct:
@@ -60,7 +70,7 @@ def collapse(points: Floats, distance: Distance, work: Work) -> Distinct:
     if distance != "given":
         return merged.arranged(merged.first, work.part(1, 1))
     between = merged.points[np.ix_(merged.first, merged.first)]
-    return Distinct(read_only(between), merged.node_of_row, merged.counts)
+    return Distinct(read_only(between), merged.members, merged.counts)
 
 
 def merge_rows(points: Points, distance: Distance, work: Work) -> Merged:
@@ -74,15 +84,11 @@ def merge_rows(points: Points, distance: Distance, work: Work) -> Merged:
     row_mask = (1 << rows.bit_length()) - 1
     _tag(keys, row_mask)
     keys.sort()
-    first, counts, node_of_row = (np.empty(rows, np.int32) for _ in range(3))
-    nodes = _number(points, dropped, keys, row_mask, first, counts, node_of_row)
-    return Merged(points, first[:nodes], node_of_row, counts[:nodes].copy())
-
-
-def _inverse(order: Indices) -> Indices:
-    place = np.empty_like(order)
-    _invert(order, place)
-    return place
+    first, counts, members = (np.empty(rows, np.int32) for _ in range(3))
+    nodes = _number(points, dropped, keys, row_mask, first, counts, members)
+    return Merged(
+        points, first[:nodes], members, counts if nodes == rows else counts[:nodes].copy()
+    )
 
 
 def _profiles(distances: Floats, work: Work) -> Longs:
@@ -148,7 +154,7 @@ def _number(
     row_mask: int,
     first: Indices,
     counts: Indices,
-    node_of_row: Indices,
+    members: Indices,
 ) -> int:
     """Make nodes from sorted keys. Among rows of one hash, the least and its copies go first."""
     nodes = begin = 0
@@ -161,12 +167,14 @@ def _number(
             if order < 0:
                 least = keys[end] & row_mask
             end += 1
-        done = begin
+        done = left = begin
         for i in range(begin, end):
             if not mixed or _compare(points, dropped, keys[i] & row_mask, least) == 0:
-                node_of_row[keys[i] & row_mask] = nodes
-                keys[i], keys[done] = keys[done], keys[i]
-                done += 1
+                members[done], done = keys[i] & row_mask, done + 1
+            else:
+                keys[left], left = keys[i], left + 1
+        for i in range(1, left - begin + 1):
+            keys[end - i] = keys[left - i]
         first[nodes], counts[nodes] = least, done - begin
         nodes, begin = nodes + 1, done
     return nodes
@@ -176,12 +184,22 @@ def _number(
 def _copy_rows(points: Floats, rows: Indices, out: Floats) -> None:
     for i in range(len(rows)):
         prefetch_row(points, rows[min(i + _AHEAD, len(rows) - 1)])
-        row, copy = points[rows[i]], out[i]
-        for j in range(len(row)):
-            copy[j] = row[j]
+        for j in range(np.uint64(points.shape[1])):
+            out[np.uint64(i), j] = points[np.uint32(rows[i]), j]
 
 
 @entry
-def _invert(order: Indices, place: Indices) -> None:
-    for i in range(len(order)):
-        place[order[i]] = i
+def _regroup(members: Indices, start: Longs, order: Indices, out: Indices) -> None:
+    filled = 0
+    for node in order:
+        for row in members[start[node] : start[node + 1]]:
+            out[filled], filled = row, filled + 1
+
+
+@entry
+def _label_rows(members: Indices, counts: Indices, node_of_row: Indices) -> None:
+    end = 0
+    for node in range(len(counts)):
+        end += counts[node]
+        for row in members[end - counts[node] : end]:
+            node_of_row[np.uint32(row)] = node

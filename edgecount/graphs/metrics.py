@@ -12,7 +12,7 @@ from edgecount.base.arrays import Floats, Indices, Points, frozen, read_only
 from edgecount.base.errors import InvalidInput
 from edgecount.kernels.distance_tiles import sum_of_gaps, sum_of_squares
 from edgecount.kernels.hashing import coarse_bits
-from edgecount.kernels.jit import entry, inlined, inner
+from edgecount.kernels.jit import entry, inlined, inner, signed
 from edgecount.points.options import Distance
 
 EUCLIDEAN, MANHATTAN, GIVEN = range(3)
@@ -29,12 +29,33 @@ def separation(points: Points, metric: int, u: int, v: int) -> float:
     """The float64 distance between two rows. Every decision between edges rests on it."""
     if metric == EUCLIDEAN:
         squares = _narrow(points, u, v) if points.shape[1] <= 4 else sum_of_squares(points, u, v)
-        if 1e-280 < squares < math.inf:
+        if _has_plain_root(squares):
             return math.sqrt(squares)
         return _rescaled(points, u, v, 2.0**600 if squares < 1 else 2.0**-600)
     if metric == MANHATTAN:
         return float(min(sum_of_gaps(points, u, v), LONGEST))
     return float(points[u, v])
+
+
+@inlined
+def separations(points: Floats, metric: int, u: int, others: Indices, lengths: Floats) -> None:
+    """From one row to several. In few columns the roots cost most, so they are taken together."""
+    if metric == EUCLIDEAN and points.shape[1] <= 4:
+        usual = True
+        for i in range(len(others)):
+            lengths[i] = squares = _narrow(points, u, signed(np.uint32(others[i])))
+            usual &= _has_plain_root(squares)
+        if usual:
+            for i in range(len(others)):
+                lengths[i] = math.sqrt(lengths[i])
+            return
+    for i in range(len(others)):
+        lengths[i] = separation(points, metric, u, signed(np.uint32(others[i])))
+
+
+@inlined
+def _has_plain_root(squares: float) -> bool:
+    return (squares > 1e-280) & (squares < math.inf)
 
 
 @inlined
@@ -100,12 +121,12 @@ def _normalise(points: Floats, units: Floats) -> int:
     return -1
 
 
-def in_units_of(distance: Distance, separations: Floats) -> Floats:
+def in_units_of(distance: Distance, lengths: Floats) -> Floats:
     """Turn separations into distances, in place."""
     if distance == "cosine":
-        separations *= separations
-        separations /= 2
-    return separations
+        lengths *= lengths
+        lengths /= 2
+    return lengths
 
 
 def distances_from(points: Floats, rows: Indices, distance: Distance) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgecount.base.arrays import Indices, Longs
+from edgecount.base.arrays import Indices, Longs, offsets
 from edgecount.graphs.algorithms.neighbours import Neighbours
 from edgecount.graphs.distinct import Distinct
 from edgecount.graphs.graph import Graph
@@ -13,7 +13,7 @@ class RowLayout:
     """The rows of a graph, node by node. Graphs from one search share their layout."""
 
     def __init__(self, nodes: Graph | Distinct | Neighbours) -> None:
-        self.first_row = np.concatenate([[0], np.cumsum(nodes.counts, dtype=np.int64)])
+        self.first_row = offsets(nodes.counts)
         self.order = _rows_by_node(nodes.node_of_row, self.first_row)
         self.node_of_place = nodes.node_of_row[self.order]
 

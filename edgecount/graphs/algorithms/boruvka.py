@@ -6,16 +6,17 @@ some components sit a round out, and those do whose shortest edge would take a s
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
 from edgecount.base.arrays import Floats, Indices, Longs
-from edgecount.graphs.algorithms import boruvka_rounds
+from edgecount.graphs.algorithms import boruvka_rounds, box_bounds
 from edgecount.graphs.search.engines import Searched
-from edgecount.graphs.search.workspace import BROKEN, Barred
+from edgecount.graphs.search.workspace import BROKEN, DEEPEST_TREE, Barred
 from edgecount.work import Work, spans
 
-_NODES_AT_ONCE = 1 << 16
+_NODES_AT_ONCE, _NODES_IN_CACHE = 1 << 16, 512
 _LEAST_READY = 0.25
 _SCOUT_STRIDE, _APPROXIMATE_STRIDE = 32, 256
 
@@ -47,7 +48,11 @@ class Forest:
 
     def grow(self) -> Longs:
         """The edges as `lower << 32 | higher`. Where ties are kept, an edge may come twice."""
-        nodes = before = self._components
+        nodes = self._components
+        if nodes > 1 and len(self._barred.target) == 0:  # a lone node's best edge heads its list
+            self._offers.target[:] = self._lists.nearest[:, 0]
+            self._join(self._offering)
+        before = self._components
         while self._components > 1:
             done = 1 - math.log(self._components) / math.log(nodes)
             self._round(self._work.part(done, done))
@@ -70,13 +75,13 @@ class Forest:
             tied = self._resolve(doubtful[waiting != costliest], best, work)
             waiting = waiting[waiting == costliest]
         best[waiting] = -1
-        self._join(best)
+        self._join(_joined(work.map(partial(self._winners, best), _pieces(self._offering))))
         offers.target[tied] = -1
 
     def _advance(self, nodes: Indices) -> Indices:
-        space = self._index.space
+        space, room = self._index.space, np.empty(_NODES_IN_CACHE, np.int32)
         return nodes[
-            : boruvka_rounds.advance(space, self._lists, self._barred, self._offers, nodes)
+            : boruvka_rounds.advance(space, self._lists, self._barred, self._offers, nodes, room)
         ]
 
     def _doubts(self, best: Floats, begin: int, end: int) -> Indices:
@@ -95,8 +100,9 @@ class Forest:
         """Search from the nodes that might beat their component's best. Returns those with ties."""
         label, offers = self._barred.label, self._offers
         box_label = np.empty_like(self._index.boxes.end)
-        boruvka_rounds.label_boxes(self._index.boxes, label, box_label)
+        box_bounds.label_boxes(self._index.boxes, label, box_label)
         barred = self._barred._replace(box_label=box_label)
+        nodes = self._near_others(nodes, barred, best) if self._exact else nodes
         waves = [self._search(wave, barred, best, work) for wave in self._waves(nodes, best)]
         sources, targets, broken = (np.concatenate(part) for part in zip(*waves, strict=True))
         self.ties_broken |= bool((offers.key[broken] == best[label[broken]]).any())
@@ -104,6 +110,12 @@ class Forest:
         self._room_for(len(pairs))[:] = pairs.min(axis=1).astype(np.int64) << 32 | pairs.max(axis=1)
         self._edge_count += len(pairs)
         return np.append(broken, sources)
+
+    def _near_others(self, nodes: Indices, barred: Barred, best: Floats) -> Indices:
+        index, keys, ceilings = self._index, self._offers.key, best.copy()
+        tree, stack = (index.space, index.boxes, index.roots), np.empty(DEEPEST_TREE, np.int64)
+        box_bounds.raise_bounds(*tree, barred, nodes, keys, ceilings, stack)
+        return nodes[keys.take(nodes) <= ceilings.take(barred.label.take(nodes))]
 
     def _search(
         self, nodes: Indices, barred: Barred, best: Floats, work: Work
@@ -141,22 +153,22 @@ class Forest:
             self._edges[: len(kept)] = kept
         return self._edges[self._edge_count : end]
 
-    def _join(self, best: Floats) -> None:
+    def _winners(self, best: Floats, nodes: Indices) -> Indices:
+        kept = np.empty_like(nodes)
+        return kept[: boruvka_rounds.keep_best(nodes, self._barred.label, self._offers, best, kept)]
+
+    def _join(self, winners: Indices) -> None:
         parent = np.arange(self._components, dtype=np.int32)
         joined = np.zeros(self._components, bool)
-        winners = np.empty_like(self._offering)
-        count = boruvka_rounds.keep_best(
-            self._offering, self._barred.label, self._offers, best, winners
-        )
         edges, broken = boruvka_rounds.take_shortest(
-            winners[:count],
+            winners,
             self._lists,
             self._barred,
             self._offers,
             self._keeps_ties,
             joined,
             parent,
-            self._room_for(count + self._listed_ties),
+            self._room_for(len(winners) + self._listed_ties),
         )
         self._edge_count += edges
         self.ties_broken |= broken

@@ -7,7 +7,6 @@ import numpy as np
 from edgecount.base.arrays import Flags, Floats, Indices, Longs
 from edgecount.graphs.metrics import LONGEST
 from edgecount.graphs.search.exact_recheck import edge_key, is_barred
-from edgecount.graphs.search.kd_tree import KdTree
 from edgecount.graphs.search.neighbour_lists import (
     NeighbourLists,
     end_of_ties,
@@ -18,7 +17,9 @@ from edgecount.graphs.search.neighbour_lists import (
 from edgecount.graphs.search.space import MetricSpace
 from edgecount.graphs.search.workspace import BROKEN, Barred
 from edgecount.kernels.jit import entry, inlined, signed
-from edgecount.kernels.simd import prefetch
+from edgecount.kernels.simd import lowest_bit, prefetch
+
+_LOOKED_AT = 8
 
 
 class Offers(NamedTuple):
@@ -33,28 +34,53 @@ class Offers(NamedTuple):
 
 
 @inlined
-def _is_allowed(barred: Barred, node: int, other: int) -> bool:
+def is_allowed(barred: Barred, node: int, other: int) -> bool:
     foreign = barred.label[np.uint64(other)] != barred.label[np.uint64(node)]
-    return bool(foreign and not is_barred(barred, node, other))
+    return bool(foreign and not is_barred(barred, node, other)) if len(barred.target) else foreign
 
 
 @entry
 def advance(
-    space: MetricSpace, lists: NeighbourLists, barred: Barred, offers: Offers, nodes: Indices
+    space: MetricSpace,
+    lists: NeighbourLists,
+    barred: Barred,
+    offers: Offers,
+    nodes: Indices,
+    stale: Indices,
 ) -> int:
-    """Renew the nodes' offers from their lists. Moves those that have one to the front."""
-    count = 0
-    for i, node in enumerate(nodes):
-        ahead = nodes[np.uint64(min(i + 16, len(nodes) - 1))]
-        prefetch(space.points, ahead * space.points.shape[1])
-        prefetch(lists.nearest, ahead * lists.nearest.shape[1])
-        target = offers.target[np.uint32(node)]
-        if target < 0 or barred.label[np.uint32(target)] == barred.label[np.uint32(node)]:
-            target = _next_offer(space, lists, barred, offers, signed(np.uint32(node)))
-            offers.target[np.uint32(node)] = target
-        nodes[np.uint64(count)] = node
-        count += target >= 0
-    return count
+    """Renew the nodes' offers from their lists. Moves those that have one to the front.
+
+    Whether an offer is stale is as good as random, so each step is a loop of its own, with no
+    branch on that.
+    """
+    label, kept = barred.label, 0
+    for begin in range(0, len(nodes), len(stale)):
+        some, count = nodes[begin : begin + len(stale)], 0
+        for node in some.view(np.uint32):
+            prefetch(lists.nearest, node * lists.nearest.shape[1])
+            target = offers.target[node]
+            stale[np.uint64(count)] = node
+            count += (target < 0) | (label[np.uint32(max(target, 0))] == label[node])
+        for node in stale[:count].view(np.uint32):
+            prefetch(space.points, node * space.points.shape[1])
+            offers.rank[node] = max(offers.rank[node], _own_neighbours(lists, label, signed(node)))
+        for node in stale[:count].view(np.uint32):
+            offers.target[node] = _next_offer(space, lists, barred, offers, signed(node))
+        for node in some.view(np.uint32):
+            nodes[np.uint64(kept)] = node
+            kept += offers.target[node] >= 0
+    return kept
+
+
+@inlined
+def _own_neighbours(lists: NeighbourLists, label: Indices, node: int) -> int:
+    """How many of the nearest few, but never all, come before the first of another component."""
+    looked_at = min(lists.nearest.shape[1] - 1, _LOOKED_AT)
+    foreign = 1 << looked_at
+    for rank in range(_LOOKED_AT):
+        if rank < looked_at:
+            foreign |= (label[np.uint32(lists.nearest[node, rank])] != label[node]) << rank
+    return int(lowest_bit(foreign))
 
 
 @inlined
@@ -64,17 +90,14 @@ def _next_offer(
     rank, length = signed(offers.rank[node]), length_of(lists, node)
     if rank >= length:
         return -1
-    while rank < length and not _is_allowed(barred, node, neighbour_at(lists, node, rank)):
+    while rank < length - 1 and not is_allowed(barred, node, neighbour_at(lists, node, rank)):
         rank += 1
-    other = neighbour_at(lists, node, min(rank, length - 1))
-    offers.rank[node], offers.key[node] = rank, edge_key(space, node, other)
-    if rank < length:
-        return other
-    if length == len(barred.label) - 1:
-        offers.key[node] = np.inf
-    elif link_at(lists, node, length - 1) != BROKEN:
-        offers.key[node] = _just_above(offers.key[node])
-    return -1
+    other = neighbour_at(lists, node, rank)
+    key, found = edge_key(space, node, other), is_allowed(barred, node, other)
+    beyond = key if link_at(lists, node, length - 1) == BROKEN else _just_above(key)
+    beyond = np.inf if length == len(barred.label) - 1 else beyond
+    offers.rank[node], offers.key[node] = rank + (not found), key if found else beyond
+    return other if found else -1
 
 
 @inlined
@@ -98,22 +121,11 @@ def find_doubts(
     count = 0
     for node in range(np.uint64(begin), np.uint64(begin + len(doubtful))):
         key, bound = offers.key[node], best[np.uint32(label[node])]
-        if (offers.target[node] < 0) & (key <= min(bound, LONGEST)) & (exact | (bound == np.inf)):
-            doubtful[count] = node
-            count += 1
+        doubtful[np.uint64(count)] = node
+        count += (
+            (offers.target[node] < 0) & (key <= min(bound, LONGEST)) & (exact | (bound == np.inf))
+        )
     return count
-
-
-@entry
-def label_boxes(boxes: KdTree, label: Indices, box_label: Indices) -> None:
-    for box in range(len(box_label) - 1, -1, -1):
-        first, mixed = label[boxes.begin[box]], False
-        if boxes.right[box]:
-            mixed = box_label[box + 1] != first or box_label[boxes.right[box]] != first
-        else:
-            for other in label[boxes.begin[box] : boxes.end[box]]:
-                mixed |= other != first
-        box_label[box] = -1 if mixed else first
 
 
 @entry
@@ -179,7 +191,7 @@ def take_shortest(
             broken |= link_at(lists, node, rank) == BROKEN
             for later in range(rank + 1, end_of_ties(lists, node, rank)):
                 other = neighbour_at(lists, node, later)
-                if _is_allowed(barred, node, other):
+                if is_allowed(barred, node, other):
                     edges[count] = _edge_code(node, other)
                     count += 1
     return count, broken

@@ -18,7 +18,7 @@ def deal_rows(distinct: Distinct) -> Longs:
     """The rows node by node, with equal rows in a random order that is seeded by the content."""
     content = fingerprint(distinct.points), fingerprint(distinct.counts)
     random = np.random.default_rng([int(digest, 16) for digest in content])
-    rows = np.argsort(distinct.node_of_row, kind="stable")
+    rows = distinct.members.astype(np.int64)
     return rows[np.lexsort((random.random(len(rows)), distinct.node_of_row[rows]))]
 
 

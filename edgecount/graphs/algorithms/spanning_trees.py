@@ -68,7 +68,7 @@ def _list_length(trees: int, rows: int, width: int) -> int:
     """Longer lists cost more to make, and leave less to search for."""
     if width > 5 or rows < 4000:
         return 3 * trees + 9
-    return 3 * trees + (5 if width <= 2 else 3)
+    return 3 * trees + (7 if width <= 2 else 5 if width == 3 else 3)
 
 
 def _adjacency(edges: Longs, nodes: int) -> tuple[Longs, Indices]:

@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgecount.base.arrays import Floats, Indices, Longs, Points, Singles
-from edgecount.graphs.search.neighbour_lists import offsets
+from edgecount.base.arrays import Floats, Indices, Longs, Points, Singles, offsets
 from edgecount.kernels.blas import one_blas_thread
 from edgecount.kernels.jit import compiled, entry
 from edgecount.kernels.memory import prefetch_row

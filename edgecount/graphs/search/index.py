@@ -134,7 +134,7 @@ def flat_index(points: Floats, distance: Distance, ties: bool) -> Index:
 def _shape_for(width: int) -> tuple[int, int]:
     """Rows in a leaf and queries in a group. Wide boxes rule out little, so they hold more."""
     if width <= 3:
-        return 32, 32
+        return 64, 64
     if width <= 5:
         return 32, 64
     return (64 if width <= 16 else 256), WIDE_GROUP

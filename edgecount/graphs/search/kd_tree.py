@@ -6,12 +6,13 @@ import numpy as np
 
 from edgecount.base.arrays import Floats, Indices, Longs
 from edgecount.kernels.jit import entry, inlined, inner, signed
-from edgecount.kernels.simd import VECTOR_LANES, lowest_bit, prefetch
+from edgecount.kernels.simd import VECTOR_LANES, lowest_bit
 from edgecount.work import Work
 
 _SAMPLED_ROWS = 24
 _CELLS_PER_TASK = 1 << 16
 _ID_MASK = (1 << 31) - 1
+_FETCHED_AT_ONCE = 1024
 _BINS = 60
 _MOST_LOPSIDED = 16
 
@@ -55,12 +56,16 @@ def split_kd_tree(points: Floats, rows: Indices, leaf: int, work: Work) -> tuple
     keys = rows.astype(np.int64)
     most = max(len(rows) // (8 * work.threads), _CELLS_PER_TASK // points.shape[1], leaf)
     subtrees = [(0, len(boxes.end))]
+
+    def split(first: int, last: int) -> None:
+        _split(points, keys, boxes, leaf, first, last, np.empty(_FETCHED_AT_ONCE))
+
     while large := [s for s in subtrees if boxes.end[s[0]] - boxes.begin[s[0]] > most]:
-        work.part(0, 0).map(lambda s: _split(points, keys, boxes, leaf, s[0], s[0] + 1), large)
+        work.part(0, 0).map(lambda subtree: split(subtree[0], subtree[0] + 1), large)
         subtrees = [s for s in subtrees if s not in large]
         for root, end in large:
             subtrees += [(root + 1, int(boxes.right[root])), (int(boxes.right[root]), end)]
-    work.map(lambda subtree: _split(points, keys, boxes, leaf, *subtree), subtrees)
+    work.map(lambda subtree: split(*subtree), subtrees)
     keys &= _ID_MASK
     return keys.astype(np.int32), boxes
 
@@ -77,7 +82,9 @@ def _slots(rows: int, leaf: int) -> int:
 
 
 @entry
-def _split(points: Floats, keys: Longs, boxes: KdTree, leaf: int, first: int, last: int) -> None:
+def _split(
+    points: Floats, keys: Longs, boxes: KdTree, leaf: int, first: int, last: int, room: Floats
+) -> None:
     """Split the boxes `first:last`. Parents come before their children."""
     for box in range(first, last):
         begin, end = signed(boxes.begin[box]), signed(boxes.end[box])
@@ -86,7 +93,7 @@ def _split(points: Floats, keys: Longs, boxes: KdTree, leaf: int, first: int, la
             continue
         axis = _widest(points, keys[begin:end], boxes.low[box], boxes.high[box])
         low, high = boxes.low[box, axis], boxes.high[box, axis]
-        filled = _write_keys(points, keys[begin:end], axis, low, high)
+        filled = _write_keys(points, keys[begin:end], axis, low, high, room)
         left = _rows_before_gap(points, keys[begin:end], axis, low, high, filled)
         if _MOST_LOPSIDED * min(left, size - left) < max(size - _MOST_LOPSIDED * least, 1):
             if size <= leaf:
@@ -102,41 +109,37 @@ def _split(points: Floats, keys: Longs, boxes: KdTree, leaf: int, first: int, la
 
 @inlined
 def _widest(points: Floats, keys: Longs, low: Floats, high: Floats) -> int:
+    step, widest = 1 + len(keys) // _SAMPLED_ROWS, 0
     for column in range(len(low)):
-        low[column], high[column] = np.inf, -np.inf
-    for i in range(0, len(keys), 1 + len(keys) // _SAMPLED_ROWS):
-        _widen(low, high, points[keys[i] & _ID_MASK], points[keys[i] & _ID_MASK])
-    widest = 0
-    for column in range(len(low)):
+        least, most = np.inf, -np.inf
+        for i in range(0, len(keys), step):
+            value = points[np.uint64(keys[np.uint64(i)] & _ID_MASK), column]
+            least, most = min(least, value), max(most, value)
+        low[column], high[column] = least, most
         if high[column] - low[column] > high[widest] - low[widest]:
             widest = column
     return widest
 
 
 @inlined
-def _widen(low: Floats, high: Floats, other_low: Floats, other_high: Floats) -> None:
-    for column in range(len(low)):
-        low[column] = min(low[column], other_low[column])
-        high[column] = max(high[column], other_high[column])
-
-
-@inlined
-def _write_keys(points: Floats, keys: Longs, axis: int, low: float, high: float) -> int:
+def _write_keys(
+    points: Floats, keys: Longs, axis: int, low: float, high: float, room: Floats
+) -> int:
     """Integers that sort as the coordinates do, with the row's number in the low bits.
 
     Returns a bit for each of the equal bins from `low` to `high` that holds a coordinate.
     """
     origin, per_unit = points[keys[len(keys) // 2] & _ID_MASK, axis], _BINS / (high - low)
     filled = 0
-    for i in range(len(keys)):
-        if i + 32 < len(keys) and len(keys) > 4096:
-            prefetch(points, (keys[i + 32] & _ID_MASK) * points.shape[1] + axis)
-        row = keys[i] & _ID_MASK
-        value = points[np.uint64(row), np.uint64(axis)]
-        bits = np.float64(value - origin + 0.0).view(np.int64)
-        keys[i] = (bits ^ ((bits >> 63) & (2**63 - 1))) & ~_ID_MASK | row
-        place = (value - low) * per_unit
-        filled |= 1 << int(min(place if place > 0 else 0.0, _BINS))
+    for begin in range(0, len(keys), len(room)):
+        some = keys[begin : begin + len(room)]
+        for i in range(len(some)):  # on their own, many fetches are under way at once
+            room[i] = points[np.uint64(some[i] & _ID_MASK), np.uint64(axis)]
+        for i in range(len(some)):
+            bits = np.float64(room[i] - origin + 0.0).view(np.int64)
+            some[i] = (bits ^ ((bits >> 63) & (2**63 - 1))) & ~_ID_MASK | some[i] & _ID_MASK
+            place = (room[i] - low) * per_unit
+            filled |= 1 << int(min(place if place > 0 else 0.0, _BINS))
     return filled
 
 
@@ -194,14 +197,13 @@ def _pivot(keys: Longs, begin: int, middle: int, end: int) -> int:
 def enclose(points: Floats, boxes: KdTree) -> None:
     """Fit every box to its points."""
     for box in range(len(boxes.end) - 1, -1, -1):
-        low, high, right = boxes.low[box], boxes.high[box], boxes.right[box]
-        if boxes.end[box] == 0:
-            continue
-        for column in range(len(low)):
-            low[column], high[column] = np.inf, -np.inf
-        if right:
-            _widen(low, high, boxes.low[box + 1], boxes.high[box + 1])
-            _widen(low, high, boxes.low[right], boxes.high[right])
-        else:
-            for node in range(boxes.begin[box], boxes.end[box]):
-                _widen(low, high, points[node], points[node])
+        begin, end, right = np.uint64(boxes.begin[box]), np.uint64(boxes.end[box]), boxes.right[box]
+        for column in range(points.shape[1] if end else 0):
+            low, high = np.inf, -np.inf
+            if right:
+                low = min(boxes.low[box + 1, column], boxes.low[right, column])
+                high = max(boxes.high[box + 1, column], boxes.high[right, column])
+            else:
+                for node in range(begin, end):
+                    low, high = min(low, points[node, column]), max(high, points[node, column])
+            boxes.low[box, column], boxes.high[box, column] = low, high

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgecount.base.arrays import Indices, Longs
+from edgecount.base.arrays import Indices, Longs, offsets
 from edgecount.graphs.search.workspace import TIED, Answers, Links
 from edgecount.kernels.jit import inlined
 
@@ -26,12 +26,6 @@ class NeighbourLists(NamedTuple):
                 found.nearest, np.empty((0, 0), np.uint8), offsets(found.extras)[:0], found.extras
             )
         return cls(found.nearest, found.links, offsets(found.extra_counts), found.extras)
-
-
-def offsets(sizes: Indices | Longs) -> Longs:
-    start = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=start[1:])
-    return start
 
 
 @inlined

@@ -39,7 +39,7 @@ INFINITY = 0x7F800000
 """As float32 bits. Non-negative floats compare as their bits do."""
 
 _ROUNDING = 2.0**-24
-_SHARE = 2.0**-14
+_SHARE = 2.0**-16
 _QUANTISED_LENGTH = 32_000.0
 _UNDERFLOW = 1e-22
 _PRODUCT_WIDTHS = range(24, 16_385)
@@ -98,6 +98,17 @@ def limit_beyond(errors: Errors, group: QueryGroup, vector: int, kth: Any) -> An
     bits = simd.as_integers(limit)
     trusted = simd.below(bits, simd.as_integers(floats(errors.trusted)))
     return simd.choose(trusted, bits, simd.integers(INFINITY))
+
+
+@inlined
+def ranked_lanes(errors: Errors, group: QueryGroup, k: int, vector: int) -> int:
+    """The queries whose k screened values lie too far apart for exact ones to tie or swap."""
+    lanes, reach = simd.ALL_LANES, simd.integers(0)
+    for rank in range(k):
+        far = load(group.far, (vector * k + rank) * VECTOR_LANES)
+        lanes &= simd.below(reach, far) if rank else lanes
+        reach = limit_beyond(errors, group, vector, simd.as_floats(far))
+    return int(lanes & simd.below(reach, simd.integers(INFINITY)))
 
 
 @inner

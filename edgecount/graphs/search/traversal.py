@@ -28,6 +28,9 @@ _SLOT_BITS = VECTOR_LANES - 1
 _SHORT_LIST = 40
 _WORTH_FETCHING = 8
 
+Entry = tuple[Any, Any]
+"""For each lane, a screened distance's bits and its node."""
+
 
 class Traversal(NamedTuple):
     """All that one group of queries needs on its way."""
@@ -75,21 +78,33 @@ def answer_queries(
             _start_vector(walk, vector)
         for root in roots:
             _descend(walk, root, vectors)
-        for row in range(begin, end):
-            if not (errors.tolerance and _answer_as_screened(walk, row - begin, found, row)):
-                extras = recheck(space, group, doubts, row - begin, found, row, extras)
+        for vector in range(vectors):
+            first = vector * VECTOR_LANES
+            settled = _settled_lanes(walk, vector)
+            for query in range(first, min(first + VECTOR_LANES, end - begin)):
+                if settled >> (query - first) & 1:
+                    _answer_as_screened(group, vector, query - first, found.nearest[begin + query])
+                else:
+                    extras = recheck(space, group, doubts, query, found, begin + query, extras)
     return extras
 
 
 @inlined
-def _answer_as_screened(walk: Traversal, query: int, found: Answers, row: int) -> bool:
-    group, k, vector, lane = walk.group, walk.k, query // VECTOR_LANES, query % VECTOR_LANES
+def _settled_lanes(walk: Traversal, vector: int) -> int:
+    """The queries whose lists need no exact check."""
+    _, errors, _, _, group, _, doubts, k, _ = walk
+    lanes, first = screen.ranked_lanes(errors, group, k, vector), vector * VECTOR_LANES
+    lanes &= simd.equal(load(doubts.counts, first), integers(0))
+    for lane in range(VECTOR_LANES):
+        lanes &= ~((doubts.ceiling[first + lane] < np.inf) << lane)
     kth = simd.as_floats(load(group.far, ((vector + 1) * k - 1) * VECTOR_LANES))
-    if not screen.sharp_lanes(walk.errors, group, vector, kth) >> lane & 1:
-        return False
-    for rank in range(k):
-        found.nearest[row, rank] = group.near[np.uint64((vector * k + rank) * VECTOR_LANES + lane)]
-    return True
+    return lanes | screen.sharp_lanes(errors, group, vector, kth)
+
+
+@inlined
+def _answer_as_screened(group: QueryGroup, vector: int, lane: int, nearest: Indices) -> None:
+    for rank in range(len(nearest)):
+        nearest[rank] = group.near[np.uint64((vector * len(nearest) + rank) * VECTOR_LANES + lane)]
 
 
 @inlined
@@ -171,26 +186,25 @@ def _vectors_near(walk: Traversal, box: int, waiting: int) -> int:
 
 @inlined
 def _admit(walk: Traversal, vector: int, count: int) -> None:
-    """Move a tile's entries into the lists: every lane's least, then its next, while any matter."""
+    """Move a tile's entries into the lists: every lane's two least, and so on while any matter."""
     _, errors, _, barred, group, stage, _, k, _ = walk
-    first = vector * VECTOR_LANES
     key = _write_keys(barred, group, stage, vector, count)
-    limit, lanes = load(group.limit, first), simd.ALL_LANES
-    for _ in range(VECTOR_LANES):
-        lanes &= simd.at_most(key, limit)
-        if not lanes:
+    limit = load(group.limit, vector * VECTOR_LANES)
+    for _ in range(VECTOR_LANES // 2):
+        if not simd.at_most(key, limit):
             break
-        node = simd.add(integers(stage.rows[0]), simd.both(key, integers(_SLOT_BITS)))
-        allowed = _not_barred(barred, group, stage, vector, node, lanes)
-        far, node = _insert(group, k, vector, choose(allowed, key, integers(_PASSED_OVER)), node)
+        # The other lanes insert too. That is harmless, and no round waits for the last one's limit.
+        second = _next_key(stage, key)
+        both = _entry(walk, vector, key, limit), _entry(walk, vector, second, limit)
+        one, other = _insert(group, k, vector, both[0], both[1])
         kth = simd.as_floats(load(group.far, ((vector + 1) * k - 1) * VECTOR_LANES))
         limit = simd.smaller(limit, screen.limit_beyond(errors, group, vector, kth))
-        doubtful = simd.at_most(far, simd.smaller(limit, integers(INFINITY - 1)))
-        if doubtful:
-            store(group.limit, first, limit)
-            _spill(walk, first, doubtful, far, node)
-        key = _next_key(stage, key)
-    store(group.limit, first, limit)
+        store(group.limit, vector * VECTOR_LANES, limit)
+        reach = simd.smaller(limit, integers(INFINITY - 1))
+        if simd.at_most(simd.smaller(one[0], other[0]), reach):
+            for far, node in (one, other):
+                _spill(walk, vector * VECTOR_LANES, simd.at_most(far, reach), far, node)
+        key = _next_key(stage, second)
 
 
 @inlined
@@ -228,35 +242,44 @@ def _next_key(stage: Stage, key: Any) -> Any:
     least = integers(-1)
     for slot in range(VECTOR_LANES):
         least = simd.smaller(least, simd.subtract(load(stage.keys, slot * VECTOR_LANES), above))
-    return simd.add(least, above)
+    return simd.larger(simd.add(least, above), key)
 
 
 @inlined
-def _not_barred(
-    barred: Barred, group: QueryGroup, stage: Stage, vector: int, node: Any, lanes: int
-) -> int:
-    if len(barred.target):
-        store(stage.spilled, 0, node)
-        waiting = lanes
-        while waiting:
-            lane, waiting = simd.lowest_bit(waiting), waiting & waiting - 1
-            query = group.nodes[vector * VECTOR_LANES + lane]
-            lanes ^= is_barred(barred, query, stage.spilled[lane]) << lane
-    return lanes
+def _entry(walk: Traversal, vector: int, key: Any, limit: Any) -> Entry:
+    node = simd.add(integers(walk.stage.rows[0]), simd.both(key, integers(_SLOT_BITS)))
+    if len(walk.barred.target) == 0:
+        return key, node
+    store(walk.stage.spilled, 0, node)
+    allowed = waiting = simd.at_most(key, limit)
+    while waiting:
+        lane, waiting = simd.lowest_bit(waiting), waiting & waiting - 1
+        query = walk.group.nodes[vector * VECTOR_LANES + lane]
+        allowed ^= is_barred(walk.barred, query, walk.stage.spilled[lane]) << lane
+    return choose(allowed, key, integers(_PASSED_OVER)), node
 
 
 @inlined
-def _insert(group: QueryGroup, k: int, vector: int, key: Any, node: Any) -> tuple[Any, Any]:
+def _insert(
+    group: QueryGroup, k: int, vector: int, one: Entry, other: Entry
+) -> tuple[Entry, Entry]:
     """Insert into 16 sorted lists at once, and return what falls off their ends."""
-    first, span = vector * k, k
+    first, span, least = vector * k, k, simd.smaller(one[0], other[0])
     while span > _SHORT_LIST:  # skip the ranks that no lane's key displaces
         half = span // 2
-        displaces = simd.below(key, load(group.far, (first + half) * VECTOR_LANES))
+        displaces = simd.below(least, load(group.far, (first + half) * VECTOR_LANES))
         first, span = (first, half) if displaces else (first + half, span - half)
     for rank in range(first, (vector + 1) * k):
-        far, near = load(group.far, rank * VECTOR_LANES), load(group.near, rank * VECTOR_LANES)
-        nearer = simd.below(key, far)
-        store(group.far, rank * VECTOR_LANES, simd.smaller(key, far))
-        store(group.near, rank * VECTOR_LANES, choose(nearer, node, near))
-        key, node = simd.larger(key, far), choose(nearer, near, node)
-    return key, node
+        held = load(group.far, rank * VECTOR_LANES), load(group.near, rank * VECTOR_LANES)
+        held, one = _in_order(held, one)
+        held, other = _in_order(held, other)
+        store(group.far, rank * VECTOR_LANES, held[0])
+        store(group.near, rank * VECTOR_LANES, held[1])
+    return one, other
+
+
+@inlined
+def _in_order(a: Entry, b: Entry) -> tuple[Entry, Entry]:
+    swapped = simd.below(b[0], a[0])
+    nearer = simd.smaller(a[0], b[0]), choose(swapped, b[1], a[1])
+    return nearer, (simd.larger(a[0], b[0]), choose(swapped, a[1], b[1]))

@@ -18,7 +18,7 @@ FARTHER, TIED, BROKEN = range(3)
 FIRST_ROOM = 24
 """A query gathers this many doubts, beyond a multiple of those it must keep, between checks."""
 
-_DEEPEST_TREE = 512
+DEEPEST_TREE = 512
 
 
 class Barred(NamedTuple):
@@ -128,7 +128,7 @@ def working_space(
             units=VECTOR_LANES,
             tile=VECTOR_LANES**2,
         ),
-        stack=np.empty(_DEEPEST_TREE, np.int64),
+        stack=np.empty(DEEPEST_TREE, np.int64),
     )
     doubts = Doubts(
         entries=np.empty((most_doubts, lanes), np.int64),

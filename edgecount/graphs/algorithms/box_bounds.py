@@ -1,0 +1,111 @@
+"""Rule out whole boxes of nodes that lie too far inside their component to hold its best edge."""
+
+import math
+
+import numpy as np
+
+from edgecount.base.arrays import Floats, Indices, Longs
+from edgecount.graphs.algorithms.boruvka_rounds import is_allowed
+from edgecount.graphs.metrics import EUCLIDEAN
+from edgecount.graphs.search.exact_recheck import edge_key
+from edgecount.graphs.search.kd_tree import KdTree
+from edgecount.graphs.search.space import MetricSpace
+from edgecount.graphs.search.workspace import Barred
+from edgecount.kernels.jit import entry, inlined, signed
+
+_WORTH_BOUNDING = 8
+"""Fewer nodes of a box are as quickly searched from."""
+_ROUNDED_DOWN = 1 - 2.0**-30
+
+
+@entry
+def label_boxes(boxes: KdTree, label: Indices, box_label: Indices) -> None:
+    for box in range(len(box_label) - 1, -1, -1):
+        first, mixed = label[boxes.begin[box]], False
+        if boxes.right[box]:
+            mixed = box_label[box + 1] != first or box_label[boxes.right[box]] != first
+        else:
+            for other in label[boxes.begin[box] : boxes.end[box]]:
+                mixed |= other != first
+        box_label[box] = -1 if mixed else first
+
+
+@entry
+def raise_bounds(
+    space: MetricSpace,
+    boxes: KdTree,
+    roots: Indices,
+    barred: Barred,
+    nodes: Indices,
+    bounds: Floats,
+    ceilings: Floats,
+    stack: Longs,
+) -> None:
+    """Raise the lower `bounds` of `nodes`, which are in order, to their box's distance from others.
+
+    Each edge that it meets on the way lowers its component's ceiling.
+    """
+    first = 0
+    for box in range(len(boxes.end)):
+        while first < len(nodes) and nodes[first] < boxes.begin[box]:
+            first += 1
+        if first + _WORTH_BOUNDING > len(nodes):
+            return
+        if barred.box_label[box] < 0 or nodes[first + _WORTH_BOUNDING - 1] >= boxes.end[box]:
+            continue
+        gap = _gap_to_others(space, boxes, roots, barred, box, ceilings, stack)
+        if gap > ceilings[barred.box_label[box]] or not boxes.right[box]:
+            while first < len(nodes) and nodes[first] < boxes.end[box]:
+                bounds[nodes[first]] = max(bounds[nodes[first]], gap)
+                first += 1
+
+
+@inlined
+def _gap_to_others(
+    space: MetricSpace,
+    boxes: KdTree,
+    roots: Indices,
+    barred: Barred,
+    own: int,
+    ceilings: Floats,
+    stack: Longs,
+) -> float:
+    """A lower bound. For a box with children, it is 0 unless it is above the ceiling."""
+    component, node, least = barred.box_label[own], signed(boxes.begin[own]), math.inf
+    for root in roots:
+        stack[0], depth = root, 1
+        while depth:
+            depth -= 1
+            box = stack[depth]
+            if barred.box_label[box] == component:
+                continue
+            gap, right = _gap(boxes, space.metric, own, box), boxes.right[box]
+            if gap >= least:
+                continue
+            if gap > ceilings[component]:
+                least = gap
+            elif right:
+                left_first = boxes.low[own, boxes.axis[box]] < boxes.low[right, boxes.axis[box]]
+                stack[depth + left_first], stack[depth + 1 - left_first] = box + 1, right
+                depth += 2
+            else:
+                least, other = gap, signed(boxes.begin[box])
+                while other + 1 < boxes.end[box] and barred.label[other] == component:
+                    other += 1
+                if is_allowed(barred, node, other):
+                    ceilings[component] = min(ceilings[component], edge_key(space, node, other))
+                if boxes.right[own] or gap == 0:
+                    return 0.0
+    return least
+
+
+@inlined
+def _gap(boxes: KdTree, metric: int, first: int, second: int) -> float:
+    """No edge between the two boxes has a smaller key, however its length was rounded."""
+    a, b, total = np.uint64(first), np.uint64(second), 0.0
+    for column in range(boxes.low.shape[1]):
+        gap = max(boxes.low[a, column] - boxes.high[b, column], 0.0)
+        gap = max(boxes.low[b, column] - boxes.high[a, column], gap)
+        total += gap * gap if metric == EUCLIDEAN else gap
+    total = min(total, 1e300) if total > 1e-280 else 0.0
+    return (math.sqrt(total) if metric == EUCLIDEAN else total) * _ROUNDED_DOWN
