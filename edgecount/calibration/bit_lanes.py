@@ -73,7 +73,8 @@ def _finish(pending: Words, used: int, digits: Words, buckets: Floats) -> Floats
     half, weight = _PENDING // 2, 1.0
     while half >= WORDS:
         for i in range(half, 2 * half):
-            _drop(buckets, i % WORDS, digits[i], weight)
+            if digits[i]:
+                _drop(buckets, i % WORDS, digits[i], weight)
         half, weight = half // 2, weight * 2
     return _read_buckets(buckets)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgecount.base.arrays import Flags, Floats, Indices, Longs, Words
+from edgecount.base.arrays import Flags, Floats, Indices, Longs, Words, offsets
 from edgecount.calibration.bit_lanes import BIT_LANES, WORDS, pack
 from edgecount.calibration.counting import count_labellings, least_p
 from edgecount.calibration.random_subsets import draw
@@ -39,7 +39,7 @@ class Relabellings:
             self._sizes = np.bincount(self._groups)[None, :]
         else:
             self._arrange_units(units, order, group_count)
-        self._bounds = np.concatenate([[0], np.cumsum(self._sizes.sum(axis=1))])
+        self._bounds = offsets(self._sizes.sum(axis=1))
         self.tested_groups = 1 if group_count == 2 else group_count
         """With two groups only x is tracked. With more, each one is, against the rest."""
         self.possible = count_labellings(self._sizes)

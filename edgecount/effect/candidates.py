@@ -150,11 +150,11 @@ def from_sets(rows: Labelled, fold_of_place: Longs, chosen: Longs) -> list[Float
     """Being in the sets of the scan that differ most in the other folds."""
     scan, residual = rows.scanned.scan, rows.is_x - rows.prior
     own = rows.totals(fold_of_place, residual)
-    variance = scan.sizes * (1 - scan.sizes / len(residual)) * np.mean(residual**2)
+    variance = scan.sizes * (1 - scan.sizes / len(residual)) * (residual @ residual / len(residual))
     z = ratio(own.sum(axis=0) - own, np.sqrt(variance))
     scores, fold = np.zeros((_SETS, len(chosen))), fold_of_place[chosen]
     column = scan.columns[scan.partition, 0]
-    if np.max(z**2) <= 2 * math.log(2 * len(scan)):
+    if (z * z).max() <= 2 * math.log(2 * len(scan)):
         return []
     members = cache(lambda number: rows.members(number)[chosen])
     for k, evidence in enumerate(z):

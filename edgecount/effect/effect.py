@@ -52,13 +52,15 @@ def effect_size(
     )
     separation, low = separation_of(rows, prediction)
     gap = gap_of(rows, prediction, in_columns, tail)
-    mixing = float(2 * np.mean(is_x) * np.mean(~is_x))
+    n1 = int(np.count_nonzero(is_x))
+    shares = n1 / len(is_x), (len(is_x) - n1) / len(is_x)
+    mixing = 2 * math.prod(shares)
     return Effect(
         separation=separation,
         interval=[low, 1.0],
         henze_penrose=1 - mixing * (1 - separation),
         # The error of the best classifier is at most that of the nearest neighbour rule.
-        bayes_error=[0.0, min(mixing * (1 - low), float(np.mean(is_x)), float(np.mean(~is_x)))],
+        bayes_error=[0.0, min(mixing * (1 - low), *shares)],
         magnitude=next(name for bound, name in _MAGNITUDES if separation < bound),
         gap=gap.estimate,
         gap_interval=[gap.low, gap.high],

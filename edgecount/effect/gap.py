@@ -100,8 +100,8 @@ def _of_half_lines(
 ) -> Gap:
     source = rows.scanned.scan.source
     width, places = len(source.columns), np.arange(len(rows.is_x))
-    if not thorough:
-        most = max(_SWEPT_CELLS // max(width, 1), _FEWEST_SWEPT_ROWS) // 2
+    most = max(_SWEPT_CELLS // max(width, 1), _FEWEST_SWEPT_ROWS) // 2
+    if not thorough and len(places) > most:
         own = (np.flatnonzero(side) for side in (rows.is_x, ~rows.is_x))
         random = np.random.default_rng(0)
         places = np.concatenate(

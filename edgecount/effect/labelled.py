@@ -42,7 +42,7 @@ class Labelled:
     def prior(self) -> Floats:
         """The share of x in each row's stratum."""
         if (strata := self.ground.stratum_of_row) is None:
-            return np.full(len(self.is_x), self.is_x.mean())
+            return np.full(len(self.is_x), np.count_nonzero(self.is_x) / len(self.is_x))
         strata = strata[self.order]
         return ratio(np.bincount(strata, self.is_x), np.bincount(strata))[strata]
 

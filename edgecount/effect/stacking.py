@@ -3,7 +3,7 @@
 import numpy as np
 
 from edgecount.base.arrays import Floats, Longs
-from edgecount.kernels.jit import kernel
+from edgecount.kernels.jit import inlined, kernel
 
 _MOST_SCORES = 4
 _WORTH = 6.0
@@ -13,28 +13,54 @@ _STEPS = 12
 _FITTED_ROWS = 2048
 
 
+@kernel
 def blended(scores: Floats, is_x: Floats, prior: Floats, fold: Longs) -> Floats:
     """Each row's chance of being an x, from a blend that was fitted on other folds."""
-    scores = scores - scores.mean(axis=1, keepdims=True)
-    spread = scores.std(axis=1)
-    design = np.vstack([np.ones(len(is_x)), scores[spread > 1e-12] / spread[spread > 1e-12, None]])
-    certain = (prior == 0) | (prior == 1)
-    offset = np.log(np.where(certain, 1, prior / np.maximum(1 - prior, 1e-300)))
-    parts = 2 if len(is_x) > _FITTED_ROWS else 5
-    chances = prior.copy()
+    design, rows = _design(scores), len(is_x)
+    parts, chances = 2 if rows > _FITTED_ROWS else 5, prior.copy()
+    part_of_row, offset, others = np.empty(rows, np.int64), np.zeros(rows), np.empty(rows, np.int64)
+    for i in range(rows):
+        part_of_row[i] = fold[i] % parts if 0 < prior[i] < 1 else -1
+        offset[i] = np.log(prior[i] / (1 - prior[i])) if 0 < prior[i] < 1 else 0.0
     for part in range(parts):
-        held = fold % parts == part
-        fitted = np.flatnonzero(~held & ~certain)
-        fitted = fitted[:: max(len(fitted) // _FITTED_ROWS, 1)]
-        weights = _select_and_fit(
-            np.ascontiguousarray(design[:, fitted]), is_x[fitted], offset[fitted]
-        )
-        if weights.any():
-            held &= ~certain
-            chances[held] = 1 / (
-                1 + np.exp(-np.clip(offset[held] + weights @ design[:, held], -40, 40))
-            )
+        count = 0
+        for i in range(rows):
+            others[count] = i
+            count += part_of_row[i] >= 0 and part_of_row[i] != part
+        fitted = others[: count : max(count // _FITTED_ROWS, 1)]
+        own = np.empty((len(design), len(fitted)))
+        for k in range(len(design)):
+            for i in range(len(fitted)):
+                own[k, i] = design[k, fitted[i]]
+        weights = _select_and_fit(own, is_x[fitted], offset[fitted])
+        for i in range(rows if weights.any() else 0):
+            if part_of_row[i] == part:
+                chances[i] = _chance(design, weights, i, offset[i])
     return chances
+
+
+@kernel
+def _design(scores: Floats) -> Floats:
+    """A line of ones, and then the scores that vary, standardised."""
+    design, count, rows = np.ones((len(scores) + 1, scores.shape[1])), 1, scores.shape[1]
+    for line in scores:
+        mean, squares = line.sum() / rows, 0.0
+        for value in line:
+            squares += (value - mean) ** 2
+        spread = np.sqrt(squares / rows)
+        if spread > 1e-12:
+            for i in range(rows):
+                design[count, i] = (line[i] - mean) / spread
+            count += 1
+    return design[:count]
+
+
+@inlined
+def _chance(design: Floats, weights: Floats, row: int, offset: float) -> float:
+    logit = offset
+    for k in range(len(weights)):
+        logit += weights[k] * design[k, row]
+    return float(1 / (1 + np.exp(-min(max(logit, -40), 40))))
 
 
 @kernel
@@ -87,9 +113,6 @@ def _newton(
         for a in range(size):
             weights[used[a]] += system[a, size] / max(longest / 3, 1)
         for i in range(len(is_x)):
-            logit = offset[i]
-            for k in used:
-                logit += weights[k] * design[k, i]
-            chance[i] = 1 / (1 + np.exp(-min(max(logit, -40), 40)))
+            chance[i] = _chance(design, weights, i, offset[i])
         if longest < 0.03:
             break

@@ -25,7 +25,10 @@ def squared_weight_sum(graph: Graph, values: Floats, work: Work | None = None) -
     """The sum over pairs of rows i < j of W_ij^2 values_i values_j."""
     totals = graph.counts * values
     shares = graph.inner**2 * totals * (totals - values) / 2
-    edges, room = (graph.start, graph.target, graph.weight), np.diff(graph.start).max() + 1
+    edges, room = (
+        (graph.start, graph.target, graph.weight),
+        (graph.start[1:] - graph.start[:-1]).max() + 1,
+    )
     (work or Work()).map(
         lambda span: _add_squares(*edges, totals, shares, np.empty(room, np.uint64), *span),
         spans(len(totals), _NODES_PER_TASK),

@@ -9,15 +9,20 @@ import numpy as np
 
 from edgecount.base.arrays import Floats, Indices, Longs, ratio
 from edgecount.kernels.jit import entry, kernel
+from edgecount.points.scaling import extremes
 
 _NOISE = 1e-9
 
 
 def aligned(points: Floats, stratum_of_row: Longs | Indices, *, rescale: bool = False) -> Floats:
     """With `rescale`, each column gets back the spread that it had."""
-    strata, low = np.ascontiguousarray(stratum_of_row, np.int64), points.min(axis=0)
-    unit = np.ldexp(1.0, -np.frexp(np.maximum(points.max(axis=0), -low))[1].clip(-1000))
-    moved = points * unit
+    strata, moved = (
+        np.ascontiguousarray(stratum_of_row, np.int64),
+        np.array(points, np.float64, order="C"),
+    )
+    low, high = extremes(moved)
+    unit = np.ldexp(1.0, -np.frexp(np.maximum(high, -low))[1].clip(-1000))
+    moved *= unit
     moved -= low * unit
     sizes, totals = np.bincount(strata)[:, None], totals_by(moved, strata)
     means, centre = ratio(totals, sizes), totals.sum(axis=0, keepdims=True) / len(moved)

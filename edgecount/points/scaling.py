@@ -101,7 +101,7 @@ def column_moments(points: Floats) -> Moments:
 
 
 @kernel
-def _extremes(points: Floats) -> tuple[Floats, Floats]:
+def extremes(points: Floats) -> tuple[Floats, Floats]:
     low, high = points[0].astype(np.float64), points[0].astype(np.float64)
     for i in range(len(points)):
         for j in range(points.shape[1]):
@@ -113,7 +113,7 @@ def _extremes(points: Floats) -> tuple[Floats, Floats]:
 @kernel
 def _moments(points: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     size, width = points.shape
-    low, high = _extremes(points)
+    low, high = extremes(points)
     unit, middle, zoom = np.empty(width), np.empty(width), np.empty(width)
     for j in range(width):
         unit[j] = math.ldexp(1.0, -max(math.frexp(max(-low[j], high[j]))[1], -1000))

@@ -23,7 +23,7 @@ class NeighbourLists(NamedTuple):
     def of(cls, found: Answers) -> "NeighbourLists":
         if len(found.extras) == 0 and not found.links.any():
             return cls(
-                found.nearest, np.empty((0, 0), np.uint8), offsets(found.extras)[:0], found.extras
+                found.nearest, np.empty((0, 0), np.uint8), np.empty(0, np.int64), found.extras
             )
         return cls(found.nearest, found.links, offsets(found.extra_counts), found.extras)
 

@@ -5,6 +5,7 @@ log(sum of weight / p), which follows the smallest p but gains from a second sma
 compared with its own values under relabelling, so the rough laws affect the power only.
 """
 
+import math
 from itertools import accumulate, compress
 
 import numpy as np
@@ -36,7 +37,8 @@ class AdaptiveTest(EdgeTest):
         self.kind_of_data = "table" if self._material.scanned.scan.on_a_table else "continuous"
         if ground.units is not None and ground.units.paired:
             self.kind_of_data = "paired"
-        self._weights = np.array([part.weights._asdict()[self.kind_of_data] for part in PARTS])
+        weights = np.array([getattr(part.weights, self.kind_of_data) for part in PARTS])
+        self._log_weights = np.log(weights / weights.sum())[:, None]
         self._remembered: tuple[Labellings, Floats, Floats] | None = None
 
     def measure(self, bits: Words, group: int) -> Floats:
@@ -64,8 +66,8 @@ class AdaptiveTest(EdgeTest):
                     for form, at in zip(self._forms, places, strict=False)
                 ]
             )
-            surprise = _tempered(surprise.mean(axis=1), labellings)
-            terms = surprise + np.log(self._weights / self._weights.sum())[:, None]
+            surprise = _tempered(surprise.sum(axis=1) / surprise.shape[1], labellings)
+            terms = surprise + self._log_weights
             largest = terms.max(axis=0)
             evidence = largest + np.log(np.exp(terms - largest).sum(axis=0))
             self._remembered = labellings, surprise, evidence
@@ -111,6 +113,6 @@ def _tempered(surprise: Floats, labellings: Labellings) -> Floats:
     total = labellings.null_size
     rank = min(max(total // 100, 3), total)
     percentile = np.partition(surprise[:, :total], -rank, axis=1)[:, -rank]
-    expected = np.log(total / rank)
-    factor = ratio(np.clip(percentile, expected - 0.5, expected + 0.5), percentile)
+    expected = math.log(total / rank)
+    factor = ratio(np.minimum(np.maximum(percentile, expected - 0.5), expected + 0.5), percentile)
     return np.asarray(surprise * np.minimum(factor, 2)[:, None])

@@ -154,14 +154,27 @@ def _pairs(z: Floats) -> tuple[Longs, Floats]:
     rows, columns = z.shape
     if columns not in _PAIR_COLUMNS:
         return np.empty((0, 2), np.int64), np.empty((0, 2))
-    correlation = np.triu(z.T @ z / rows, 1).round(6).ravel()
-    strength, count = np.abs(correlation), min(columns, _PAIRS)
-    strongest = np.flatnonzero(strength >= max(np.partition(strength, -count)[-count], 1e-6))[
-        :count
-    ]
-    mixes = np.column_stack([np.ones(len(strongest)), -np.sign(correlation[strongest])])
-    deviations = np.sqrt(2 * (1.001 - strength[strongest, None]))
-    return np.column_stack(np.divmod(strongest, columns)), mixes / deviations
+    return _strongest((z.T @ z / rows).round(6), min(columns, _PAIRS))
+
+
+@kernel
+def _strongest(correlation: Floats, count: int) -> tuple[Longs, Floats]:
+    """The first so many pairs that are as strong as the one of that rank, and their mixes."""
+    top = np.zeros(count)
+    for i in range(len(correlation)):
+        for value in correlation[i, i + 1 :]:
+            strength = abs(value)
+            for rank in range(count if strength > top[-1] else 0):
+                top[rank], strength = max(top[rank], strength), min(top[rank], strength)
+    pairs, mixes, found = np.empty((count, 2), np.int64), np.empty((count, 2)), 0
+    for i in range(len(correlation)):
+        for j in range(i + 1, len(correlation)):
+            if abs(correlation[i, j]) >= max(top[-1], 1e-6) and found < count:
+                factor = 1 / math.sqrt(2 * (1.001 - abs(correlation[i, j])))
+                pairs[found, 0], pairs[found, 1] = i, j
+                mixes[found, 0], mixes[found, 1] = factor, math.copysign(factor, -correlation[i, j])
+                found += 1
+    return pairs[:found], mixes[:found]
 
 
 @inlined

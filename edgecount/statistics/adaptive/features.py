@@ -6,6 +6,7 @@ and the results are rounded to small whole numbers. Sums of those are exact in a
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -95,7 +96,7 @@ def features_of(
     higher = columns + np.flatnonzero(fit.recurrence[:, 2])
     squares, products = np.count_nonzero(higher < 2 * columns), directions * (directions + 1) // 2
     sizes = [1, 1, 1, 1, columns, squares, len(higher) - squares, products, len(fit.pairs)]
-    bounds = np.cumsum([0, *sizes]).tolist()
+    bounds = list(accumulate(map(int, sizes), initial=0))
 
     def fill(out: Shorts, nodes: slice) -> None:
         own = np.ascontiguousarray(rows[nodes]), np.ascontiguousarray(local[nodes])
@@ -124,12 +125,21 @@ def _local_features(
             spans(len(rows), 1 << 15),
         )
         _count_arrivals(nearest, min(k, nearest.shape[1]), local[0])
-    for values in local:
-        few = sample_of(values)
-        spread = few.std() if few.std() > 1e-6 else 1.0
-        values -= few.mean()
-        values /= spread
-    return local.T.copy()
+    return _standardised_by(local, sample_of(local.T).T.copy())
+
+
+@kernel
+def _standardised_by(lines: Floats, few: Floats) -> Floats:
+    """As columns, with the mean and the spread of a few entries of each line."""
+    columns = np.empty((lines.shape[1], len(lines)))
+    for j in range(len(lines)):
+        mean, squares = few[j].sum() / few.shape[1], 0.0
+        for value in few[j]:
+            squares += (value - mean) ** 2
+        spread = np.sqrt(squares / few.shape[1])
+        for i in range(len(columns)):
+            columns[i, j] = (lines[j, i] - mean) / (spread if spread > 1e-6 else 1.0)
+    return columns
 
 
 @kernel

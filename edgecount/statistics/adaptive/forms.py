@@ -8,10 +8,10 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 from scipy.linalg.lapack import dtrtri
-from scipy.special import log_ndtr
 
 from edgecount.base.arrays import Floats, Numbers, ratio
 from edgecount.calibration.procedure import Labellings
+from edgecount.statistics.adaptive.laws import chi_squared, largest_square
 from edgecount.statistics.adaptive.material import FeatureBatch, Material
 from edgecount.statistics.edge.edge_test import null_scores
 from edgecount.statistics.scan.sets import Family
@@ -77,9 +77,7 @@ class Largest(OnFeatures):
         return [batch.squares[self._columns].max(axis=0, initial=0)]
 
     def row_surprise(self, values: Floats, labellings: Labellings) -> Floats:
-        """Bonferroni's bound, bent so that it stays below 1."""
-        bound = log_ndtr(-np.sqrt(values)) + np.log(2 * self._count)
-        return np.asarray(-bound if self._count == 1 else np.logaddexp(0, -bound))
+        return largest_square(values, self._count)
 
 
 class Total(OnFeatures):
@@ -90,9 +88,9 @@ class Total(OnFeatures):
         self._columns, self._weights = columns, ratio(weights, weights.sum())
         scaled = material.few_rows[:, columns] * np.sqrt(self._weights)
         gram = scaled.T @ scaled if scaled.shape[1] < len(scaled) else scaled @ scaled.T
-        own = np.sum(np.sum(scaled**2, axis=1) ** 2)
-        squared_eigenvalues = (np.sum(gram**2) - own) / max(len(scaled) * (len(scaled) - 1), 1)
-        bounded = np.clip(squared_eigenvalues, max(np.sum(self._weights**2), 1e-9), 1)
+        lengths, pairs = np.vecdot(scaled, scaled), max(len(scaled) * (len(scaled) - 1), 1)
+        squared_eigenvalues = (np.vdot(gram, gram) - lengths @ lengths) / pairs
+        bounded = min(max(squared_eigenvalues, self._weights @ self._weights, 1e-9), 1)
         # Rounding hides the last bits, which a threaded matrix product may change.
         self._freedom = round(1 / float(bounded), 2)
 
@@ -137,13 +135,3 @@ class InSets(Form):
 
     def surprise(self, labellings: Labellings, place: int) -> Floats:
         return np.log(labellings.sums[:, place])
-
-
-def chi_squared(share: Floats, freedom: float) -> Floats:
-    """-log p of a chi-squared over its degrees of freedom, by the signed root of the deviance.
-
-    Unlike the exact tail, this never underflows.
-    """
-    share = np.maximum(share, 1e-6)
-    root = np.sign(share - 1) * np.sqrt(freedom * np.abs(share - 1 - np.log(share)))
-    return np.asarray(-log_ndtr(-root - np.sqrt(2 / freedom) / 3))

@@ -7,6 +7,7 @@ from edgecount.graphs.graph import Graph
 from edgecount.graphs.options import GraphOptions
 from edgecount.kernels.together import together, worth_sharing
 from edgecount.points.alignment import aligned
+from edgecount.points.scaling import extremes
 from edgecount.statistics.adaptive.feature_sums import FeatureSums
 from edgecount.statistics.adaptive.features import STEPS, Features, features_of
 from edgecount.statistics.edge.edge_test import Batch, EdgeTest
@@ -89,7 +90,7 @@ def _with_differences(features: Features, nodes: Indices, strata: Indices) -> Fl
     """Each row's features. The linear ones are clipped and scaled by the spread within strata."""
     table = features.table[:][nodes].astype(np.float64)
     within = aligned(features.points[features.point_of_node[nodes]], strata)
-    within *= ratio(1.0, np.maximum(within.max(axis=0), -within.min(axis=0)))
+    within *= ratio(1.0, np.abs(extremes(within)).max(axis=0))
     within *= ratio(STEPS, np.sqrt(np.einsum("ij,ij->j", within, within) / len(within)))
     reach = STEPS * _FARTHEST_DIFFERENCE
     np.clip(within, -reach, reach, out=table[:, features.layout.linear])

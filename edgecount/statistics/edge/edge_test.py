@@ -59,7 +59,8 @@ def row_scores(shape: GraphShape, labellings: Labellings, place: int = 1) -> Sco
     `place` is where the graph's two edge sums are among the measured quantities.
     """
     sums = labellings.sums
-    moments = NullMoments(shape, sums[:, 0] if labellings.dependent else sums[:, 0, :1])
+    n1 = sums[:, 0] if labellings.dependent else sums[:, 0, :1]
+    moments = NullMoments(shape, n1.item() if n1.size == 1 else n1)  # a plain number is quicker
     return Scores.from_sums(moments, sums[:, place], sums[:, place + 1])
 
 

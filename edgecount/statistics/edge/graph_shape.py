@@ -16,11 +16,11 @@ def graph_shape(graph: Graph, work: Work | None = None) -> GraphShape:
     rows = len(graph.node_of_row)
     ones = np.ones(len(graph.counts))
     degree = neighbour_sums(graph, ones)
-    total = float(np.sum(graph.counts * degree)) / 2
+    total = float((graph.counts * degree).sum()) / 2
     excess = degree - 2 * total / rows
     # A second pass removes the rounding of the mean, which matters when degrees barely vary.
-    excess -= np.sum(graph.counts * excess) / rows
-    degree_squares = float(np.sum(graph.counts * excess**2))
+    excess -= (graph.counts * excess).sum() / rows
+    degree_squares = float((graph.counts * excess**2).sum())
     squares = squared_weight_sum(graph, ones, work)
     residual = residual_squares(rows, total, squares, degree_squares)
     if degree_squares <= _DEGREE_NOISE * total**2 / rows:

@@ -23,7 +23,9 @@ _SPREAD = _BITS.astype(np.uint16).view(np.uint64)
 
 def family_means(scan: Scan, lookup: InverseP, bits: Words, n1: Floats) -> Floats:
     """Per family and lane. It is 1 for a family with no sets."""
-    room = aligned(np.int32, tile=_TILE * _WORDS, counts=int(scan.first_bin[-1]) * _WORDS)
+    room = aligned(
+        np.int32, tile=min(len(bits), _TILE) * _WORDS, counts=int(scan.first_bin[-1]) * _WORDS
+    )
     tile, narrow = room["tile"], room["counts"]
     counts: NDArray[np.uint16] | Indices = narrow.view(np.uint16).reshape(-1, BIT_LANES)
     wide = np.zeros(counts.shape, np.int32) if len(bits) > _MOST_ROWS else None

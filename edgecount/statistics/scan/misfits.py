@@ -15,7 +15,7 @@ from edgecount.work import spans
 
 _FITTED_ROWS = 2048
 _LEVELS = ndtr(np.linspace(-3.6, 3.6, 128))
-"""Normal scores are interpolated between these quantiles."""
+"""Normal scores are interpolated between these quantiles. Their number is a power of two."""
 _MOST_LEVELS = 40
 _RIDGE = 1e-3
 _EXPLAINED = 0.15
@@ -62,7 +62,23 @@ class _Coordinates:
         values, scores = self._maps[j]
         if scores is None:
             return np.asarray(line == values[:, None])
-        return np.where(line < np.inf, np.interp(line, values, scores), 0.0)[None]
+        return _interpolated(np.ascontiguousarray(line), values, scores)
+
+
+@kernel
+def _interpolated(line: Floats, knots: Floats, scores: Floats) -> Floats:
+    """As one row, with 0 for a missing cell. The search has no branch, unlike numpy's."""
+    found = np.empty((1, len(line)))
+    for i in range(len(line)):
+        place, step = np.uint64(0), len(_LEVELS) // 2
+        while step:
+            place += np.uint64(step * (knots[place + np.uint64(step)] <= line[i]))
+            step //= 2
+        after = min(place + np.uint64(1), np.uint64(len(_LEVELS) - 1))
+        rise, run = max(line[i] / 2 - knots[place] / 2, 0.0), knots[after] / 2 - knots[place] / 2
+        score = scores[place] + (scores[after] - scores[place]) * (rise / run if run else 0.0)
+        found[0, i] = score if line[i] < np.inf else 0.0
+    return found
 
 
 @kernel
@@ -89,12 +105,14 @@ def misfit_sets(lines: Lines, distinct: Longs, least: int) -> list[Sets]:
         return []
     coordinates = _Coordinates(lines, few, least)
     fitted = coordinates.of(few)
-    mean, factor = fitted.mean(axis=1, keepdims=True), ratio(1.0, fitted.std(axis=1, keepdims=True))
-    standard = (fitted - mean) * factor
+    mean = fitted.sum(axis=1, keepdims=True) / few.shape[1]
+    standard = fitted - mean
+    factor = ratio(1.0, np.sqrt(np.vecdot(standard, standard) / few.shape[1]))[:, None]
+    standard *= factor
     correlation = standard @ standard.T / few.shape[1]
     np.fill_diagonal(correlation, 1 + _RIDGE)
     precision = np.linalg.inv(correlation)
-    unexplained = few.shape[1] / (few.shape[1] - len(fitted)) / np.diag(precision)
+    unexplained = few.shape[1] / (few.shape[1] - len(fitted)) / precision.diagonal()
     chance = 4 * np.sqrt(2 * len(fitted)) / few.shape[1]
     targets = np.flatnonzero(numeric[coordinates.owner] & (1 - unexplained > _EXPLAINED + chance))
     if not len(targets):

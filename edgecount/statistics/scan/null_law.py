@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgecount.base.arrays import Floats, Longs, Singles, ratio
+from edgecount.base.arrays import Floats, Longs, Singles
 from edgecount.design.rows.units import Units
 from edgecount.kernels.jit import entry, kernel
 from edgecount.statistics.scan.scan import Scan
@@ -37,11 +37,12 @@ class CountLaw(NamedTuple):
     @property
     def plain_variance(self) -> Floats:
         """If the rows were independent."""
-        return self.share * (1 - self.share) * self.n1 * (self.rows - self.n1) / (self.rows - 1)
+        share = self.share
+        return share * (1 - share) * (self.n1 * (self.rows - self.n1) / (self.rows - 1))
 
     @property
     def stretch(self) -> Floats:
-        return np.sqrt(ratio(self.plain_variance, np.where(self.variance > 1e-9, self.variance, 0)))
+        return np.sqrt(self.plain_variance / np.where(self.variance > 1e-9, self.variance, np.inf))
 
     def log_p(self, counts: Floats, n1: float) -> Floats:
         """Two-sided, and exact if the rows are independent."""
@@ -143,19 +144,10 @@ class InverseP(NamedTuple):
 
 
 def inverse_p(law: CountLaw) -> InverseP:
-    sizes, which = np.unique(law.sizes.astype(np.int64), return_inverse=True)
-    centre = sizes * law.n1 / law.rows
-    reach = _REACH * (np.sqrt(centre * (1 - law.n1 / law.rows) * (1 - sizes / law.rows)) + 1)
-    lowest = np.maximum(np.maximum(sizes + law.n1 - law.rows, 0), centre - reach).astype(np.int64)
-    widths = np.minimum(np.minimum(sizes, law.n1), centre + reach).astype(np.int64) + 1 - lowest
-    table = _tables(law.rows, law.n1, sizes, lowest, widths)
-    offset = (centre - lowest)[which] - law.mean * law.stretch + 0.5
-    share, stretch, start = (
-        values.astype(np.float32) for values in (law.share, law.stretch, offset)
-    )
-    return InverseP(
-        table, share, stretch, start, (np.cumsum(widths) - widths)[which], widths[which]
-    )
+    sizes, stretch = law.sizes.astype(np.int64), law.stretch
+    table, first, width, lowest = _tables(law.rows, law.n1, sizes, sizes.argsort())
+    offset = sizes * law.n1 / law.rows - lowest - law.mean * stretch + 0.5
+    return InverseP(table, *np.array([law.share, stretch, offset], np.float32), first, width)
 
 
 @kernel
@@ -165,14 +157,25 @@ def _step(rows: int, n1: int, size: int, count: int) -> float:
 
 
 @kernel
-def _tables(rows: int, n1: int, sizes: Longs, lowest: Longs, widths: Longs) -> Singles:
-    """Of two-sided mid-p-values, which are fairer to small sets."""
-    table, chances, start = (
-        np.empty(widths.sum(), np.float32),
-        np.empty(widths.max() if len(widths) else 0),
-        0,
-    )
-    for size, low, width in zip(sizes, lowest, widths):  # noqa: B905
+def _tables(rows: int, n1: int, sizes: Longs, order: Longs) -> tuple[Singles, Longs, Longs, Longs]:
+    """Of two-sided mid-p-values, which are fairer to small sets. Sets of one size share theirs.
+
+    Also, for each set: where its table begins, its width, and the count that it begins with.
+    """
+    first, widths, lowest = np.empty_like(sizes), np.empty_like(sizes), np.empty_like(sizes)
+    end, widest, before = 0, 0, -1
+    for s in order:
+        centre = sizes[s] * n1 / rows
+        reach = _REACH * (math.sqrt(centre * (1 - n1 / rows) * (1 - sizes[s] / rows)) + 1)
+        lowest[s] = int(max(sizes[s] + n1 - rows, 0, centre - reach))
+        widths[s] = int(min(sizes[s], n1, centre + reach)) + 1 - lowest[s]
+        end += widths[s] * (sizes[s] != before)
+        first[s], widest, before = end - widths[s], max(widest, widths[s]), sizes[s]
+    table, chances, start = np.empty(end, np.float32), np.empty(widest), 0
+    for s in order:
+        if first[s] < start:
+            continue
+        size, low, width = sizes[s], lowest[s], widths[s]
         mode = min(max(int(size * n1 / rows) - low, 0), width - 1)
         chances[mode] = 1.0
         for k in range(mode, width - 1):
@@ -187,7 +190,7 @@ def _tables(rows: int, n1: int, sizes: Longs, lowest: Longs, widths: Longs) -> S
             out[k] = max(out[k], 1 / max((2 * above + chances[k]) / total, _LEAST_P))
             above += chances[k]
         start += width
-    return table
+    return table, first, widths, lowest
 
 
 @kernel

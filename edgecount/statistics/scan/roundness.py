@@ -15,13 +15,15 @@ _PROBE = 256
 _COMMON = 0.03
 
 
-def roundness_sets(lines: Lines, least: int) -> Sets:
+def roundness_sets(lines: Lines, least: int) -> list[Sets]:
     """Only for columns in which round numbers are commoner than continuous ones would have it."""
     probe = np.ascontiguousarray(lines.cells[:, :: -(-lines.cells.shape[1] // _PROBE)])
-    lines = lines.take(np.mean(round_levels(probe) > 1, axis=1) > _COMMON)
+    lines = lines.take((round_levels(probe) > 1).sum(axis=1) > _COMMON * probe.shape[1])
+    if not lines.columns:
+        return []
     bins, lines = round_levels(lines.cells), lines.without_cells()
     top = len(STEPS) + 2
-    rows = np.array([np.bincount(line, minlength=top) for line in bins]).reshape(-1, top)
+    rows = np.array([np.bincount(line, minlength=top) for line in bins])
     rounder = np.cumsum(rows[:, ::-1], axis=1)[:, ::-1]
     usable = (rows > 0) & (rounder >= least) & (rounder[:, 1:2] - rounder >= least)
     line, low = np.nonzero(usable)
@@ -30,7 +32,7 @@ def roundness_sets(lines: Lines, least: int) -> Sets:
         return f"{lines.name(int(line[s]))} is {round_name(low[s])}"
 
     high, family = np.full(len(line), top), np.full(len(line), Family.ROUNDNESS)
-    return Sets(bins, lines.alone(), line, low, high, family, describe)
+    return [Sets(bins, lines.alone(), line, low, high, family, describe)]
 
 
 def round_name(level: int) -> str:

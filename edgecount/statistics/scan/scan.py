@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgecount.base.arrays import Flags, Floats, Indices, Longs, ratio
+from edgecount.base.arrays import Flags, Floats, Indices, Longs, offsets, ratio
 from edgecount.kernels.jit import kernel
 from edgecount.points.pooled import Source
 from edgecount.statistics.scan.misfits import misfit_sets
@@ -53,7 +53,7 @@ class Scan:
         self._wordings = [(len(block.partition), block.describe) for block in blocks]
         tops = np.ones(len(self.bins), np.int64)
         np.maximum.at(tops, self.partition, self.high)
-        self.first_bin: Longs = np.append(0, np.cumsum(tops))
+        self.first_bin: Longs = offsets(tops)
         """Where each partition's bins begin, when all bins are listed in a row."""
         _drop_unused(self.bins, tops)
         self.sizes = self.totals(np.zeros(len(order), np.int64), np.ones(len(order)))[0]
@@ -71,7 +71,7 @@ class Scan:
     @cached_property
     def on_a_table(self) -> bool:
         """Whether some values are shared by many rows, as they are not in continuous data."""
-        return bool(np.any(self.family <= Family.VALUES))
+        return bool((self.family <= Family.VALUES.value).any())
 
     def totals(self, code_of_place: Longs, weights: Floats) -> Floats:
         """By code and set, the sum of its rows' weights."""
@@ -93,10 +93,9 @@ class Scan:
 
 def _find_sets(source: Source, rows: Longs, least: int, work: Work) -> list[Sets]:
     def lines_of(places: Longs) -> tuple[Lines, Floats]:
-        lines = Lines(source.cells(rows, places), [source.columns[j] for j in places], places)
-        ordered = np.sort(lines.cells)
-        _label_flags(lines, ordered)
-        return lines, ordered
+        cells, columns = source.cells(rows, places), [source.columns[j] for j in places.tolist()]
+        ordered = np.sort(cells)
+        return _with_flags_labelled(Lines(cells, columns, places), ordered), ordered
 
     places = _spread(len(source.columns), min(_MOST_COLUMNS, _MOST_CELLS // len(rows)))
     related = _spread(len(places), min(_RELATED_COLUMNS, _RELATED_CELLS // len(rows)))
@@ -120,18 +119,19 @@ def _find_sets(source: Source, rows: Longs, least: int, work: Work) -> list[Sets
     ]
 
 
-def _label_flags(lines: Lines, ordered: Floats) -> None:
-    """A number that takes two values becomes two labels, as a boolean is."""
+def _with_flags_labelled(lines: Lines, ordered: Floats) -> Lines:
+    """A number that takes two values becomes two labels, as a boolean is. It recodes in place."""
     probe = ordered[:, :: max(ordered.shape[1] // 8, 1)]
-    steady = np.count_nonzero(probe[:, 1:] != probe[:, :-1], axis=1) <= 2
-    for j in np.flatnonzero(steady & ~lines.labelled).tolist():
+    steady, columns = (probe[:, 1:] != probe[:, :-1]).sum(axis=1) <= 2, lines.columns.copy()
+    for j in (steady & ~lines.labelled).nonzero()[0].tolist():
         present = ordered[j, : np.searchsorted(ordered[j], np.inf)]
         if np.count_nonzero(present[1:] != present[:-1]) == 1:
             low, high = present[[0, -1]]
             labels = lines.show(j, low), lines.show(j, high)
-            lines.columns[j] = replace(lines.columns[j], labels=labels)
+            columns[j] = replace(columns[j], labels=labels)
             for cells in (lines.cells[j], ordered[j]):
                 cells[cells < np.inf] = cells[cells < np.inf] == high
+    return Lines(lines.cells, columns, lines.places)
 
 
 def _spread(count: int, most: int) -> Longs:
@@ -153,7 +153,7 @@ def _on_one_column(
     rounded = roundness_sets(
         lines.take(np.array(written, np.bool_) & (distinct >= MANY_VALUES)), least
     )
-    return [values, tails, rounded], distinct
+    return [*values, tails, *rounded], distinct
 
 
 @kernel

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,14 +53,15 @@ class Lines:
     places: Longs
     """Of the lines, among all the compared columns."""
 
-    @property
+    @cached_property
     def labelled(self) -> NDArray[np.bool_]:
         return have_labels(self.columns)
 
     def take(self, chosen: NDArray[np.bool_] | Longs) -> "Lines":
         places = np.arange(len(self.columns))[chosen]
-        cells = self.cells if len(places) == len(self.columns) else self.cells[places]
-        return Lines(cells, [self.columns[j] for j in places], self.places[places])
+        if len(places) == len(self.columns):
+            return self
+        return Lines(self.cells[places], [self.columns[j] for j in places], self.places[places])
 
     def without_cells(self) -> "Lines":
         return Lines(np.empty((len(self.columns), 0)), self.columns, self.places)
@@ -87,7 +89,7 @@ class Lines:
         return repr(float(inside))
 
     def alone(self) -> Longs:
-        return np.column_stack([self.places, np.full(len(self.places), -1)])
+        return np.array([(place, -1) for place in self.places.tolist()], np.int64).reshape(-1, 2)
 
 
 def have_labels(columns: Sequence[Column]) -> NDArray[np.bool_]:

@@ -37,7 +37,7 @@ class Tails(NamedTuple):
     def as_sets(
         self, bins: Bins, columns: Longs, family: Longs | int, describe: Callable[[int], str]
     ) -> Sets:
-        families = np.broadcast_to(family, len(self.line))
+        families = np.full(len(self.line), family)
         return Sets(bins, columns, self.line, self.low, self.high, families, describe)
 
 
@@ -55,7 +55,7 @@ def cut_tails(
     upper = (
         2 * place > present[line] if sides == LOWER | UPPER else np.full(len(cut), sides == UPPER)
     )
-    top = np.count_nonzero(below, axis=1)[line] + 2
+    top = np.bincount(line)[line] + 2
     low, high = np.where(upper, cut + 2, 1), np.where(upper, top, cut + 2)
     inner, outer = ordered[line, place - 1 + upper], ordered[line, place - upper]
     single = inner == ordered[line, (present[line] - 1) * upper]
@@ -73,7 +73,7 @@ def column_tails(lines: Lines, ordered: Floats, least: int, coarse: bool) -> Set
         cut = lines.show_cut(line, tails.inner[s], tails.outer[s])
         return f"{lines.name(line)} is at {side} {cut}"
 
-    families = np.where(tails.isolated, Family.OUTLIERS, Family.TAILS)
+    families = np.where(tails.isolated, Family.OUTLIERS.value, Family.TAILS.value)
     return tails.as_sets(bins, lines.alone(), families, describe)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgecount.base.arrays import Floats, Longs
+from edgecount.base.arrays import Flags, Floats, Longs
 from edgecount.kernels.jit import kernel
 from edgecount.statistics.scan.sets import Bins, Family, Lines, Sets
 from edgecount.statistics.scan.tails import LOWER, cut_tails
@@ -131,22 +131,20 @@ def corner_sets(lines: Lines, ordered: Floats) -> list[Sets]:
     splits = sorted(split for split in found if split.imbalance <= 0.5 - _EVEN)[:most]
     if len(splits) < 2:
         return []
-    sides = np.array([_sides(lines, split) for split in splits])
-    first, second = np.array(list(combinations(range(len(splits)), 2))).T
-    bins = 1 + sides[first] + 2 * sides[second]
-    bins *= bins <= 4
+    used, values = np.array([split.line for split in splits]), [split.value for split in splits]
+    pairs = np.array(list(combinations(range(len(splits)), 2)))
+    bins = _corners(lines.cells, lines.labelled, used, np.array(values, np.float64), pairs)
     lines = lines.without_cells()
-    partition, low = np.arange(len(bins)).repeat(4), np.tile(np.arange(1, 5), len(bins))
+    partition, corner = np.divmod(np.arange(4 * len(bins)), 4)
 
     def describe(s: int) -> str:
-        both = splits[first[s // 4]], splits[second[s // 4]]
-        return " and ".join(_side(lines, one, s >> k & 1) for k, one in enumerate(both))
+        return " and ".join(
+            _side(lines, splits[j], s >> k & 1) for k, j in enumerate(pairs[s // 4])
+        )
 
-    columns = lines.places[np.array([split.line for split in splits])][
-        np.column_stack([first, second])
-    ]
+    family = np.full(len(corner), Family.CORNERS.value)
     return [
-        Sets(bins, columns, partition, low, low + 1, np.full(len(low), Family.CORNERS), describe)
+        Sets(bins, lines.places[used[pairs]], partition, corner + 1, corner + 2, family, describe)
     ]
 
 
@@ -166,11 +164,22 @@ def _split(line: int, ordered: Floats, labelled: bool) -> _Split:
     )
 
 
-def _sides(lines: Lines, split: _Split) -> Bins:
-    """0 or 1, and 4 for a missing cell."""
-    cells = lines.cells[split.line]
-    inside = cells == split.value if lines.columns[split.line].labels else cells >= split.value
-    return np.where(cells == np.inf, np.uint8(4), inside)
+@kernel
+def _corners(cells: Floats, labelled: Flags, used: Longs, values: Floats, pairs: Longs) -> Bins:
+    """For each pair of splits, a row's corner from 1 to 4, or 0 if it lacks either cell."""
+    sides = np.empty((len(used), cells.shape[1]), np.uint8)
+    for j in range(len(used)):
+        line, out, value, by_label = cells[used[j]], sides[j], values[j], labelled[used[j]]
+        for row in range(len(line)):
+            inside = line[row] == value if by_label else line[row] >= value
+            out[row] = 4 if line[row] == np.inf else inside
+    bins = np.empty((len(pairs), cells.shape[1]), np.uint8)
+    for k in range(len(pairs)):
+        first, second, out = sides[pairs[k, 0]], sides[pairs[k, 1]], bins[k]
+        for row in range(len(out)):
+            corner = np.uint8(1 + first[row] + 2 * second[row])
+            out[row] = corner if corner <= 4 else 0
+    return bins
 
 
 def _side(lines: Lines, split: _Split, inside: int) -> str:

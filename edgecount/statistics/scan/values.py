@@ -14,20 +14,25 @@ _RARE = np.nan
 """Stands for all the labels that are too rare for a set of their own."""
 
 
-def value_sets(lines: Lines, ordered: Floats, least: int) -> tuple[Sets, Longs]:
+def value_sets(lines: Lines, ordered: Floats, least: int) -> tuple[list[Sets], Longs]:
     """Also the number of distinct values in each line."""
     labelled = lines.labelled
     chosen = np.empty((len(labelled), _MOST_LABELS + 2))
     counts, distinct = np.zeros((2, len(labelled)), np.int64)
     _choose(ordered, labelled, least, chosen, counts, distinct)
-    used = np.flatnonzero(counts)
+    if not len(used := counts.nonzero()[0]):
+        return [], distinct
     bins = np.empty((len(used), ordered.shape[1]), np.uint8)
     for j, out in zip(used, bins, strict=True):
         _look_up(lines.cells[j], chosen[j, : counts[j]], out)
     partition, place = np.nonzero(np.arange(chosen.shape[1]) < counts[used, None])
     line = used[partition]
     value = chosen[line, place]
-    default = np.isin(value, _DEFAULTS) & (distinct[line] >= MANY_VALUES) & ~labelled[line]
+    default = (
+        (value[:, None] == _DEFAULTS).any(axis=1)
+        & (distinct[line] >= MANY_VALUES)
+        & ~labelled[line]
+    )
     family = np.where(labelled[line], Family.CATEGORIES, Family.VALUES)
     family[np.isinf(value) | default] = Family.BLANKS
     lines = lines.without_cells()
@@ -39,7 +44,7 @@ def value_sets(lines: Lines, ordered: Floats, least: int) -> tuple[Sets, Longs]:
         return f"{lines.name(j)} is {'' if labelled[j] else 'exactly '}{lines.show(j, value[s])}"
 
     sets = Sets(bins, lines.alone()[used], partition, place + 1, place + 2, family, describe)
-    return sets, distinct
+    return [sets], distinct
 
 
 @kernel
