@@ -48,9 +48,6 @@ def _warm_the_scan() -> None:
     linked[:, 2] = linked[:, 1] + (np.arange(600) >= 300)
     two_sample_test(linked[:300], linked[300:], block_size=1, margin=0.1, threads=1)
     two_sample_test(linked[:300], linked[300:], block_size=4, margin=0.1, threads=1)
-    # Past 65,535 rows the counts are wider.
-    many = np.arange(33_000.0) % 3
-    two_sample_test(many, many, block_size=1, permutations=19, explain=False, threads=1)
 
 
 def _warm_float32() -> None:

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from edgecount.base.arrays import Flags, Floats, Indices, Longs, Points
+from edgecount.base.arrays import Flags, Floats, Indices, Longs, Points, frozen
 from edgecount.design.rows.units import Grouping, Units
+from edgecount.kernels.jit import entry
 from edgecount.points.options import Distance, Metric, Scale, distance_of
 from edgecount.tables.table import Cells, Column, Table
-from edgecount.work import spans
 
-_ROWS_IN_CACHE = 2048
+_ROWS_IN_CACHE, _ROWS_AT_ONCE = 2048, 256
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,15 @@ class Source:
         """The values of some compared columns, one per line. Missing cells are infinite."""
         rows = rows if self.taken is None else self.taken[rows]
         positions = self.positions[columns]
-        if len(self.pieces) == 1:
-            lines = np.asarray(_gathered(self.pieces[0], rows, positions), np.float64, "C")
-        else:
-            lines, start = np.empty((len(columns), len(rows))), 0
-            for piece in self.pieces:
+        lines, start = np.empty((len(columns), len(rows))), 0
+        for piece in self.pieces:
+            inside = None
+            if len(self.pieces) > 1:
                 inside = np.flatnonzero((rows >= start) & (rows < start + len(piece)))
-                run = len(inside) and inside[-1] - inside[0] + 1 == len(inside)
-                where = slice(inside[0], inside[-1] + 1) if run else inside
-                lines[:, where] = _gathered(piece, rows[where] - start, positions)
-                start += len(piece)
+            _gather(
+                piece, rows if inside is None else rows[inside] - start, positions, lines, inside
+            )
+            start += len(piece)
         if (rounded := self.rounded[columns]).any():
             lines[rounded] = lines[rounded].astype(np.float32)
         return np.fmin(lines, np.inf, out=lines)
@@ -56,18 +55,31 @@ class Source:
         return replace(self, taken=rows if self.taken is None else self.taken[rows])
 
 
-def _gathered(matrix: Points, rows: Longs, columns: Longs) -> Points:
-    """As (columns, rows), in an order that fetches each part of the matrix from memory once."""
-    if len(rows) <= _ROWS_IN_CACHE or not matrix.flags.forc:
-        return matrix[rows, columns[:, None]]
-    lines = np.empty((len(columns), len(rows)), matrix.dtype)
-    if matrix.flags.f_contiguous:
+def _gather(
+    matrix: Points, rows: Longs, columns: Longs, lines: Floats, places: Longs | None
+) -> None:
+    """Fill some `places` of the lines, in an order that fetches each part of the matrix once."""
+    if matrix.flags.c_contiguous:
+        places = np.arange(len(rows)) if places is None else places
+        _copy_across(
+            frozen(matrix), *(np.array(v, np.int64) for v in (rows, columns, places)), lines
+        )
+        return
+    where = slice(None) if places is None else places
+    if len(rows) > _ROWS_IN_CACHE and matrix.flags.f_contiguous:
         for j, line in zip(columns, lines, strict=True):
-            matrix[:, j].take(rows, out=line, mode="clip")
-        return lines
-    for begin, end in spans(len(rows), _ROWS_IN_CACHE):
-        lines[:, begin:end] = matrix.take(rows[begin:end, None] * matrix.shape[1] + columns).T
-    return lines
+            line[where] = matrix[:, j].take(rows, mode="clip")
+    else:
+        lines[:, where] = matrix[rows, columns[:, None]]
+
+
+@entry
+def _copy_across(matrix: Points, rows: Longs, columns: Longs, places: Longs, lines: Floats) -> None:
+    for begin in range(0, len(rows), _ROWS_AT_ONCE):
+        some, targets = rows[begin : begin + _ROWS_AT_ONCE], places[begin : begin + _ROWS_AT_ONCE]
+        for j in range(len(columns)):
+            for i in range(len(some)):
+                lines[j, np.uint64(targets[i])] = matrix[np.uint64(some[i]), np.uint64(columns[j])]
 
 
 @dataclass(frozen=True)

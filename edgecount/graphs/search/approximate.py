@@ -15,10 +15,10 @@ from edgecount.graphs.distinct import Distinct, Merged
 from edgecount.graphs.graph import Search
 from edgecount.graphs.metrics import distances_from
 from edgecount.graphs.search.cells import Cells, Router, find_cells
-from edgecount.graphs.search.cost import LONG_ROW, most_compared
-from edgecount.graphs.search.index import WIDE_GROUP, Index, QueryRun
+from edgecount.graphs.search.cost import most_compared
+from edgecount.graphs.search.index import WIDE_GROUP, Index, QueryRun, lay_out
 from edgecount.graphs.search.kd_tree import KdTree
-from edgecount.graphs.search.space import MetricSpace, space_of
+from edgecount.graphs.search.space import MetricSpace
 from edgecount.graphs.search.workspace import Answers
 from edgecount.kernels.simd import VECTOR_LANES
 from edgecount.points.options import Distance
@@ -185,16 +185,10 @@ def build_inverted_file(
     *,
     in_place: bool = False,
 ) -> InvertedFile:
-    """With `in_place`, long rows are searched where they lie, and the nodes get no points."""
-
     def build(part: Work, router: Router | None) -> InvertedFile:
         cells = find_cells(merged.points, merged.first, part.part(0, 0.8), router)
-        if in_place and merged.points.shape[1] >= LONG_ROW:
-            distinct = merged.numbered(cells.rows)
-            space = space_of(merged.points, distance, ties, cells.rows)
-        else:
-            distinct = merged.arranged(cells.rows, part.part(0.8, 0.9))
-            space = space_of(distinct.points, distance, ties)
+        laying_out = part.part(0.8, 0.9)
+        distinct, space = lay_out(merged, cells.rows, distance, laying_out, ties, in_place=in_place)
         # Beside careful cells more rows cost little, and what a low budget misses lies together.
         own = effort._replace(least=max(effort.least, _EASY_ROWS)) if router else effort
         return InvertedFile(distinct, space, cells, k, own, part.part(0.9, 1))

@@ -52,7 +52,9 @@ def search_all(
         )
     if nodes == 1 or not is_approximate(engine, nodes, points.shape[1]):
         merged = replace(merged, points=read_only(merged.points))
-        distinct, index = build_tree(merged, distance, work.part(0.03, 0.1), ties)
+        distinct, index = build_tree(
+            merged, distance, work.part(0.03, 0.1), ties, in_place=in_place
+        )
         del merged  # under cosine it holds a copy of the data
         return _exactly(distinct, index, k, work.part(0.1, 1))
     effort = (Effort.thorough if engine == "hnsw" else Effort.for_a_test)(points.shape[1])

@@ -11,6 +11,7 @@ import numpy as np
 from edgecount.base.arrays import Floats, Indices, read_only
 from edgecount.graphs.distinct import Distinct, Merged
 from edgecount.graphs.metrics import unit_vectors
+from edgecount.graphs.search.cost import LONG_ROW
 from edgecount.graphs.search.kd_tree import KdTree, enclose, split_kd_tree
 from edgecount.graphs.search.screen import errors_of, screens_by_products
 from edgecount.graphs.search.space import MetricSpace, space_of
@@ -104,15 +105,24 @@ class Index:
 
 
 def build_tree(
-    merged: Merged, distance: Distance, work: Work, ties: bool
+    merged: Merged, distance: Distance, work: Work, ties: bool, *, in_place: bool
 ) -> tuple[Distinct, Index]:
     """The nodes, numbered so that near ones are close together, and their index."""
     leaf, lanes = _shape_for(merged.points.shape[1])
     rows, boxes = split_kd_tree(merged.points, merged.first, leaf, work)
-    distinct = merged.arranged(rows, work.part(1, 1))
-    enclose(distinct.points, boxes)
-    space = space_of(distinct.points, distance, ties)
+    distinct, space = lay_out(merged, rows, distance, work.part(1, 1), ties, in_place=in_place)
+    enclose(space.points, space.rows, boxes)
     return distinct, Index(space, boxes, np.zeros(1, np.int32), lanes)
+
+
+def lay_out(
+    merged: Merged, rows: Indices, distance: Distance, work: Work, ties: bool, *, in_place: bool
+) -> tuple[Distinct, MetricSpace]:
+    """With `in_place`, long rows are searched where they lie, and the nodes get no points."""
+    if in_place and merged.points.shape[1] >= LONG_ROW:
+        return merged.numbered(rows), space_of(merged.points, distance, ties, rows)
+    distinct = merged.arranged(rows, work)
+    return distinct, space_of(distinct.points, distance, ties)
 
 
 def nearest_to_rows(

@@ -194,8 +194,8 @@ def _pivot(keys: Longs, begin: int, middle: int, end: int) -> int:
 
 
 @entry
-def enclose(points: Floats, boxes: KdTree) -> None:
-    """Fit every box to its points."""
+def enclose(points: Floats, rows: Indices, boxes: KdTree) -> None:
+    """Fit every box to its points. `rows` has each node's, or is empty if they are in order."""
     for box in range(len(boxes.end) - 1, -1, -1):
         begin, end, right = np.uint64(boxes.begin[box]), np.uint64(boxes.end[box]), boxes.right[box]
         for column in range(points.shape[1] if end else 0):
@@ -205,5 +205,6 @@ def enclose(points: Floats, boxes: KdTree) -> None:
                 high = max(boxes.high[box + 1, column], boxes.high[right, column])
             else:
                 for node in range(begin, end):
-                    low, high = min(low, points[node, column]), max(high, points[node, column])
+                    value = points[np.uint64(rows[node]) if len(rows) else node, column]
+                    low, high = min(low, value), max(high, value)
             boxes.low[box, column], boxes.high[box, column] = low, high

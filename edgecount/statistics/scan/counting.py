@@ -1,88 +1,76 @@
 """Every set's count of x rows under a batch of labellings, and each family's mean of 1 / p."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edgecount.base.arrays import Floats, Indices, Longs, Singles, Words
 from edgecount.calibration.bit_lanes import BIT_LANES
-from edgecount.kernels.jit import entry, kernel
+from edgecount.kernels.jit import inlined, kernel
 from edgecount.kernels.memory import aligned
 from edgecount.kernels.simd import VECTOR_LANES, add, load, store
 from edgecount.statistics.scan.null_law import InverseP
 from edgecount.statistics.scan.scan import Scan
 from edgecount.statistics.scan.sets import Bins, Family
-from edgecount.work import spans
 
-# A row's labels are spread out to 16 bits a lane, and added two lanes to a 32-bit word.
-_WORDS = BIT_LANES // 2
-_MOST_ROWS = 2**16 - 1
-_TILE = 512
+# A row's labels are spread out to a byte a lane, and added four lanes to a 32-bit word.
+_WORDS = BIT_LANES // 4
+_MOST_BINS, _FULL = 256, 255
+_TILE = 2048
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
-_SPREAD = _BITS.astype(np.uint16).view(np.uint64)
+_SPREAD = _BITS.view(np.uint64).ravel()
 
 
 def family_means(scan: Scan, lookup: InverseP, bits: Words, n1: Floats) -> Floats:
     """Per family and lane. It is 1 for a family with no sets."""
-    room = aligned(
-        np.int32, tile=min(len(bits), _TILE) * _WORDS, counts=int(scan.first_bin[-1]) * _WORDS
-    )
-    tile, narrow = room["tile"], room["counts"]
-    counts: NDArray[np.uint16] | Indices = narrow.view(np.uint16).reshape(-1, BIT_LANES)
-    wide = np.zeros(counts.shape, np.int32) if len(bits) > _MOST_ROWS else None
-    for span in spans(len(bits), _MOST_ROWS):
-        narrow[:] = 0
-        _add_rows(
-            bits.view(np.uint8),
-            scan.bins,
-            scan.first_bin,
-            _SPREAD,
-            tile,
-            tile.view(np.uint64),
-            narrow,
-            *span,
-        )
-        if wide is not None:
-            wide += counts
+    room = aligned(np.int32, tile=min(len(bits), _TILE) * _WORDS, recent=_MOST_BINS * _WORDS)
+    counts = np.zeros((scan.first_bin[-1], BIT_LANES), np.int32)
+    _add_rows(bits.view(np.uint8), scan.bins, scan.first_bin, room["tile"], room["recent"], counts)
     means = np.zeros((len(Family), BIT_LANES), np.float32)
     sets = scan.first_bin, scan.partition, scan.low, scan.high, scan.family, scan.weights
-    _score(counts if wide is None else wide, *sets, lookup, n1.astype(np.float32), means)
+    _score(counts, *sets, lookup, n1.astype(np.float32), means)
     return np.where(means > 0, means, 1).astype(np.float64)
 
 
-@entry
+@kernel
 def _add_rows(
-    labels: Bins,
-    bins: Bins,
-    first_bin: Longs,
-    spread: Words,
-    tile: Indices,
-    tile_words: Words,
-    counts: Indices,
-    begin: int,
-    end: int,
+    labels: Bins, bins: Bins, first_bin: Longs, tile: Indices, recent: Indices, counts: Indices
 ) -> None:
-    for first in range(begin, end, _TILE):
-        rows = min(_TILE, end - first)
-        for row in range(rows):
-            for byte in range(BIT_LANES // 8):
-                value, place = labels[first + row, byte], np.uint64(row * _WORDS // 2 + 2 * byte)
-                tile_words[place], tile_words[place + np.uint64(1)] = (
-                    spread[value, 0],
-                    spread[value, 1],
-                )
+    """A bin's `recent` bytes are carried over to its counts before they can overflow."""
+    spread, recent_bytes = tile.view(np.uint64), recent.view(np.uint8).reshape(-1, BIT_LANES)
+    added = np.zeros(_MOST_BINS, np.int32)
+    for first in range(0, len(labels), _TILE):
+        some = labels[first : first + _TILE].reshape(-1)
+        for byte in range(len(some)):
+            spread[byte] = _SPREAD[some[byte]]
         for partition in range(len(bins)):
-            own = bins[partition, first : first + rows]
-            for row in range(rows):
-                if own[row]:
-                    target = (first_bin[partition] + own[row]) * _WORDS
+            line, own = bins[partition, first : first + _TILE], first_bin[partition]
+            used = first_bin[partition + 1] - own
+            recent[: used * _WORDS], added[:used] = 0, 0
+            for row in range(len(line)):
+                place = line[row]
+                if place:
                     for word in range(0, _WORDS, VECTOR_LANES):
-                        total = add(load(counts, target + word), load(tile, row * _WORDS + word))
-                        store(counts, target + word, total)
+                        total = add(
+                            load(recent, place * _WORDS + word), load(tile, row * _WORDS + word)
+                        )
+                        store(recent, place * _WORDS + word, total)
+                    added[place] += 1
+                    if added[place] == _FULL:
+                        _carry(recent_bytes, place, counts, own + place)
+                        added[place] = 0
+            for place in range(1, used):
+                _carry(recent_bytes, place, counts, own + place)
+
+
+@inlined
+def _carry(recent: Bins, place: int, counts: Indices, target: int) -> None:
+    for lane in range(BIT_LANES):
+        counts[np.uint64(target), lane] += recent[np.uint64(place), lane]
+        recent[np.uint64(place), lane] = 0
 
 
 @kernel
 def _score(
-    counts: NDArray[np.uint16] | Indices,
+    counts: Indices,
     first_bin: Longs,
     partition: Longs,
     low: Longs,
