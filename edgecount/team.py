@@ -24,6 +24,9 @@ class Team(Protocol):
     def expect(self, seconds: float) -> None:
         """Loops of about this long on one core lie ahead, so others may start to load the data."""
 
+    def leads(self) -> bool:
+        """Whether this member began the computation, and others are expected to join it."""
+
     def map(
         self,
         work: Work,
@@ -65,6 +68,12 @@ def shared_map(
 def expect_loops(seconds: Callable[[], float]) -> None:
     if team := _team.get():
         team.expect(seconds())
+
+
+def leads_a_team() -> bool:
+    """If so, what it can do before a loop it should, since the others take the loop's items."""
+    team = _team.get()
+    return team is not None and team.leads()
 
 
 def go_on_alone() -> None:

@@ -4,7 +4,7 @@ from typing import Any, Unpack
 
 from edgecount.design.design import choose_design
 from edgecount.design.gather import Gathered, gather
-from edgecount.explain.explain import explain
+from edgecount.explain.explain import Explainer
 from edgecount.graphs.cache import Cache
 from edgecount.graphs.search.cost import LONG_ROW, is_approximate
 from edgecount.kernels.blas import one_blas_thread
@@ -46,13 +46,11 @@ def two_sample_test(
     design = choose_design(rows, chosen, relabels=chosen.relabels)
     compact = _may_stay_float32(rows, chosen)
     pooler = Pooler(design, chosen.metric, chosen.scale, work.part(0.05, 0.05), compact=compact)
-    conclusion = conclude(pooler, chosen, work.part(0.05, 0.9), cache)
+    explainer = Explainer(chosen, work.part(0.9, 1), everything=chosen.explain_all)
+    ahead = explainer.study_columns if chosen.explain and rows.distances is None else None
+    conclusion = conclude(pooler, chosen, work.part(0.05, 0.9), cache, ahead)
     go_on_alone()
-    explanation = None
-    if chosen.explain:
-        explanation = explain(
-            conclusion, pooler.shared_rows, chosen, work.part(0.9, 1), everything=chosen.explain_all
-        )
+    explanation = explainer.explain(conclusion, pooler.shared_rows) if chosen.explain else None
     finding, summary = conclusion.run.finding, pooler.summary(conclusion.reading)
     work.report(1)
     return TestResult(

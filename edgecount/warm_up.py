@@ -5,7 +5,7 @@ import numpy as np
 from edgecount.base.arrays import frozen
 from edgecount.design.design import choose_design
 from edgecount.design.gather import gather
-from edgecount.explain.explain import explain
+from edgecount.explain.explain import Explainer
 from edgecount.graphs import warm_up as graphs
 from edgecount.graphs.search.cells import Router, find_cells
 from edgecount.monitor.monitor import Monitor
@@ -58,5 +58,5 @@ def _warm_float32() -> None:
     design = choose_design(rows, options, relabels=True)
     pooler = Pooler(design, options.metric, options.scale, work, compact=True)
     conclusion = conclude(pooler, options, work, None)
-    explain(conclusion, pooler.shared_rows, options, work, everything=False)
+    Explainer(options, work, everything=False).explain(conclusion, pooler.shared_rows)
     find_cells(frozen(points), np.arange(80, dtype=np.int32), work, Router())

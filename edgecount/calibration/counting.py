@@ -3,6 +3,8 @@
 import math
 from collections import Counter
 
+import numpy as np
+
 from edgecount.base.arrays import Longs
 
 
@@ -28,4 +30,4 @@ def least_p(sizes: Longs) -> float:
 
 
 def _mixed(sizes: Longs) -> Longs:
-    return sizes[(sizes > 0).sum(axis=1) > 1]
+    return np.asarray(sizes[(sizes > 0).sum(axis=1) > 1])

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from edgecount.base.arrays import Longs
+from edgecount.base.arrays import Indices, Longs
 from edgecount.explain.columns.ranking import lone_categories, rank_columns
 from edgecount.explain.copies import check_copies
 from edgecount.explain.nodes import Nodes, study_nodes
@@ -22,8 +22,10 @@ from edgecount.explain.sets import SetEvidence
 from edgecount.explain.view import draw_view
 from edgecount.explain.wording import sentence
 from edgecount.kernels.together import together
+from edgecount.points.pooled import Pooled
 from edgecount.points.shared_rows import SharedRows
 from edgecount.statistics.catalogue import STATISTICS
+from edgecount.statistics.ground import Scanned
 from edgecount.statistics.options import TestOptions
 from edgecount.verdict.conclusion import Conclusion, Run
 from edgecount.verdict.finding import Finding
@@ -33,59 +35,74 @@ _LISTED_COLUMNS = 100
 _RANKED_ROWS = 1 << 16
 """Columns are ranked on at most this many independent rows of each sample."""
 
-
-def explain(
-    conclusion: Conclusion,
-    shared: SharedRows,
-    options: TestOptions,
-    work: Work,
-    *,
-    everything: bool,
-) -> Explanation:
-    pooled, finding = conclusion.run.pooled, conclusion.run.finding
-    differ = conclusion.evidence.p_value <= options.alpha or conclusion.verdict == "different"
-    groups = pooled.group_of_row[finding.order]
-    samples = [finding.order[groups == g].astype(np.int64) for g in range(len(pooled.group_names))]
-    (ranking, significant, sets), on_graph, lone = together(
-        work,
-        len(groups),
-        lambda: _in_columns(conclusion.run, samples, options.alpha, everything, Work(work.threads)),
-        lambda: _on_graph(conclusion, shared, options, everything),
-        lambda: lone_categories(pooled),
-    )
-    work.report(0.9)
-    nodes, regions, copies, rows = on_graph or (None, None, None, [])
-    cluster = None
-    if nodes and regions and differ and not (significant and _is_plain_cause(ranking[0])):
-        cluster = local_cluster(pooled, nodes, regions)
-    pattern: Pattern = "none"
-    if differ:
-        pattern = "local" if cluster is not None else _pattern(finding, ranking[:significant])
-    cluster_in = None if cluster is None else pooled.group_names[cluster]
-    return Explanation(
-        summary=sentence(conclusion, pattern, cluster_in, ranking, significant, sets, copies),
-        pattern=pattern,
-        columns=ranking,
-        significant_columns=significant,
-        lone_categories=lone,
-        rows=rows,
-        copy_check=copies,
-        view=draw_view(pooled, samples, nodes, ranking),
-        sets=sets,
-    )
+_InColumns = tuple[list[ColumnDifference], int, list[SetDifference]]
+"""The top of the ranking, how many columns are significant, and the sets that are."""
 
 
-def _in_columns(
-    run: Run, samples: list[Longs], alpha: float, everything: bool, work: Work
-) -> tuple[list[ColumnDifference], int, list[SetDifference]]:
-    """The top of the ranking, how many columns are significant, and the sets that are."""
-    pooled = run.pooled
-    if pooled.source is None or run.finding.scanned is None:
-        return [], 0, []
-    ranked = samples if pooled.units else [spread_out(rows, _RANKED_ROWS) for rows in samples]
-    evidence = SetEvidence.of(pooled, run.finding.scanned())
-    most = None if everything else _LISTED_COLUMNS
-    return *rank_columns(pooled, ranked, evidence, alpha, most, work), evidence.listed(alpha)
+class Explainer:
+    def __init__(self, options: TestOptions, work: Work, *, everything: bool) -> None:
+        self._options, self._work, self._everything = options, work, everything
+        self._studied: tuple[Scanned, _InColumns] | None = None
+
+    def study_columns(self, pooled: Pooled, order: Indices, scanned: Scanned) -> _InColumns:
+        """It needs no graph, so it may be called before the test is over."""
+        if self._studied is None or self._studied[0] is not scanned:
+            samples, alpha = _by_sample(pooled, order), self._options.alpha
+            if not pooled.units:
+                samples = [spread_out(rows, _RANKED_ROWS) for rows in samples]
+            evidence, most = (
+                SetEvidence.of(pooled, scanned),
+                None if self._everything else _LISTED_COLUMNS,
+            )
+            ranking = rank_columns(pooled, samples, evidence, alpha, most, Work(self._work.threads))
+            self._studied = scanned, (*ranking, evidence.listed(alpha))
+        return self._studied[1]
+
+    def explain(self, conclusion: Conclusion, shared: SharedRows) -> Explanation:
+        pooled, finding, options, work = (
+            conclusion.run.pooled,
+            conclusion.run.finding,
+            self._options,
+            self._work,
+        )
+        differ = conclusion.evidence.p_value <= options.alpha or conclusion.verdict == "different"
+        (ranking, significant, sets), on_graph, lone = together(
+            work,
+            len(finding.order),
+            lambda: self._in_columns(conclusion.run),
+            lambda: _on_graph(conclusion, shared, options, self._everything),
+            lambda: lone_categories(pooled),
+        )
+        work.report(0.9)
+        nodes, regions, copies, rows = on_graph or (None, None, None, [])
+        cluster = None
+        if nodes and regions and differ and not (significant and _is_plain_cause(ranking[0])):
+            cluster = local_cluster(pooled, nodes, regions)
+        pattern: Pattern = "none"
+        if differ:
+            pattern = "local" if cluster is not None else _pattern(finding, ranking[:significant])
+        cluster_in = None if cluster is None else pooled.group_names[cluster]
+        return Explanation(
+            summary=sentence(conclusion, pattern, cluster_in, ranking, significant, sets, copies),
+            pattern=pattern,
+            columns=ranking,
+            significant_columns=significant,
+            lone_categories=lone,
+            rows=rows,
+            copy_check=copies,
+            view=draw_view(pooled, _by_sample(pooled, finding.order), nodes, ranking),
+            sets=sets,
+        )
+
+    def _in_columns(self, run: Run) -> _InColumns:
+        if run.pooled.source is None or run.finding.scanned is None:
+            return [], 0, []
+        return self.study_columns(run.pooled, run.finding.order, run.finding.scanned())
+
+
+def _by_sample(pooled: Pooled, order: Indices) -> list[Longs]:
+    groups = pooled.group_of_row[order]
+    return [order[groups == g].astype(np.int64) for g in range(len(pooled.group_names))]
 
 
 def _on_graph(

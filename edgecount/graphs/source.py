@@ -13,6 +13,7 @@ from edgecount.graphs.cache import Cache, from_bytes, to_bytes
 from edgecount.graphs.distinct import Distinct, collapse
 from edgecount.graphs.graph import Engine, Graph
 from edgecount.graphs.options import GraphOptions
+from edgecount.graphs.search.engines import Numbered
 from edgecount.kernels.fingerprint import code_version, fingerprint
 from edgecount.points.options import Distance
 from edgecount.work import Work
@@ -28,6 +29,7 @@ class GraphSource:
     ) -> None:
         self.points, self.distance, self.work = points, distance, work
         self.was_cached = False
+        self.once_numbered: Numbered | None = None
         self._cache = cache
         self._searches: dict[Engine, tuple[int, Neighbours]] = {}
         self._graphs: dict[tuple[str, int, Engine], Graph] = {}
@@ -41,7 +43,15 @@ class GraphSource:
 
     def neighbours(self, k: int, engine: Engine) -> Neighbours:
         if engine not in self._searches or self._searches[engine][0] < k:
-            search = partial(find_neighbours, self.points, k, self.distance, engine, self.work)
+            search = partial(
+                find_neighbours,
+                self.points,
+                k,
+                self.distance,
+                engine,
+                self.work,
+                self.once_numbered,
+            )
             self._searches[engine] = k, self._cached(f"knn:{k}:{engine}", Neighbours, search)
         return self._searches[engine][1]
 

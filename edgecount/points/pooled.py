@@ -61,9 +61,8 @@ def _gather(
     """Fill some `places` of the lines, in an order that fetches each part of the matrix once."""
     if matrix.flags.c_contiguous:
         places = np.arange(len(rows)) if places is None else places
-        _copy_across(
-            frozen(matrix), *(np.array(v, np.int64) for v in (rows, columns, places)), lines
-        )
+        rows, columns = np.array(rows, np.int64), np.array(columns, np.int64)
+        _copy_across(frozen(matrix), rows, columns, places, lines)
         return
     where = slice(None) if places is None else places
     if len(rows) > _ROWS_IN_CACHE and matrix.flags.f_contiguous:

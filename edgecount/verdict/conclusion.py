@@ -14,7 +14,7 @@ from edgecount.graphs.cache import Cache
 from edgecount.graphs.source import Sources
 from edgecount.points.pool import Pooler
 from edgecount.points.pooled import Pooled
-from edgecount.verdict.finding import Finding, Outcome, run_briefly, run_test
+from edgecount.verdict.finding import Ahead, Finding, Outcome, run_briefly, run_test
 from edgecount.verdict.options import VerdictOptions
 from edgecount.verdict.pairwise import pair_options, run_pairs
 from edgecount.verdict.results import Comparison, Inconclusive, ReadingResult, Verdict
@@ -57,7 +57,11 @@ class Conclusion:
 
 
 def conclude(
-    pooler: Pooler, options: VerdictOptions, work: Work, cache: Cache | None
+    pooler: Pooler,
+    options: VerdictOptions,
+    work: Work,
+    cache: Cache | None,
+    ahead: Ahead | None = None,
 ) -> Conclusion:
     readings, alpha = pooler.design.readings, options.alpha
     sources = Sources(cache)
@@ -65,7 +69,8 @@ def conclude(
 
     def run(trial: Trial) -> Run:
         place = next(done)
-        return _run(pooler, trial, options, work.part(place / count, (place + 1) / count), sources)
+        part = work.part(place / count, (place + 1) / count)
+        return _run(pooler, trial, options, part, sources, ahead if count == 1 else None)
 
     runs = [list(map(run, reading.trials)) for reading in readings]
     found = [_joined(own, [one.finding for one in own]) for own in runs]
@@ -123,13 +128,18 @@ def _hidden(pooler: Pooler, options: VerdictOptions, work: Work) -> Inconclusive
 
 
 def _run(
-    pooler: Pooler, trial: Trial, options: VerdictOptions, work: Work, sources: Sources
+    pooler: Pooler,
+    trial: Trial,
+    options: VerdictOptions,
+    work: Work,
+    sources: Sources,
+    ahead: Ahead | None,
 ) -> Run:
     pooled = pooler.pooled(trial)
     if len(pooled.group_names) == 2:
-        return Run(trial, pooled, run_test(pooled, options, work, sources), [])
+        return Run(trial, pooled, run_test(pooled, options, work, sources, ahead), [])
     pair_options(options, len(pooled.group_names))  # refuse before any work is done
-    overall = run_test(pooled, options, work.part(0, 0.3), sources)
+    overall = run_test(pooled, options, work.part(0, 0.3), sources, ahead)
     return Run(trial, pooled, overall, run_pairs(pooled, options, work.part(0.3, 1), sources.cache))
 
 

@@ -16,6 +16,7 @@ from edgecount.effect.effect import effect_size
 from edgecount.effect.graph_separation import graph_separation
 from edgecount.effect.results import Effect
 from edgecount.graphs.cache import Cache
+from edgecount.graphs.distinct import Distinct
 from edgecount.graphs.graph import Graph
 from edgecount.graphs.source import Sources
 from edgecount.kernels.hashing import row_hashes
@@ -25,9 +26,14 @@ from edgecount.statistics.decide import decide
 from edgecount.statistics.edge.edge_test import EdgeTest
 from edgecount.statistics.ground import Ground, Scanned
 from edgecount.statistics.results import Adaptive, Edges
+from edgecount.statistics.row_layout import RowLayout
+from edgecount.team import leads_a_team
 from edgecount.verdict.options import VerdictOptions
 from edgecount.verdict.results import GraphSettings, Settings
 from edgecount.work import Work
+
+Ahead = Callable[[Pooled, Indices, Scanned], object]
+"""Work on the rows, their order and their sets, which needs no graph and may be done early."""
 
 
 @dataclass(frozen=True)
@@ -61,13 +67,19 @@ class _Tested(NamedTuple):
     effect: Effect | None
 
 
-def run_test(pooled: Pooled, options: VerdictOptions, work: Work, sources: Sources) -> Finding:
+def run_test(
+    pooled: Pooled,
+    options: VerdictOptions,
+    work: Work,
+    sources: Sources,
+    ahead: Ahead | None = None,
+) -> Finding:
     if (rows := _by_sample(pooled, options)) is not None:
         finding = run_test(pooled.take(rows), options, work, sources)
         assert finding.graph is not None
         node_of_row = finding.graph.node_of_row[np.argsort(rows)]
         return replace(finding, graph=replace(finding.graph, node_of_row=node_of_row))
-    ground, decision, graph, order, effect = _test(pooled, options, work, sources)
+    ground, decision, graph, order, effect = _test(pooled, options, work, sources, ahead)
     procedure, labellings = decision.procedure, decision.labellings
     two = len(pooled.group_names) == 2
     return Finding(
@@ -103,12 +115,27 @@ def _by_sample(pooled: Pooled, options: VerdictOptions) -> Longs | None:
     return None
 
 
-def _test(pooled: Pooled, options: VerdictOptions, work: Work, sources: Sources) -> _Tested:
+def _test(
+    pooled: Pooled,
+    options: VerdictOptions,
+    work: Work,
+    sources: Sources,
+    ahead: Ahead | None = None,
+) -> _Tested:
     apart = options.statistic_kind.uses_graph and not options.graph_kind.euclidean_only
     points = pooled.with_strata_apart() if apart else pooled.points
     source = sources.of(points, pooled.distance, work.part(0, 0.7))
     ground = Ground.of(source, pooled.group_of_row, pooled.units, pooled.source)
+
+    def while_others_search(nodes: Distinct) -> None:
+        scanned = ground.scanned(RowLayout(nodes).order, work.part(0, 0))
+        if ahead:
+            ahead(pooled, _rows_by_content(pooled, nodes), scanned)
+
+    if options.chosen_statistic == "adaptive" and leads_a_team():
+        source.once_numbered = while_others_search
     decision = decide(ground, pooled.group_of_row, options, work.part(0.7, 1))
+    source.once_numbered = None
     procedure, thorough = decision.procedure, options.margin is not None
     graph = source.graph(options.graph) if isinstance(procedure, EdgeTest) else None
     order, effect = _rows_by_content(pooled, graph), None
@@ -121,7 +148,7 @@ def _test(pooled: Pooled, options: VerdictOptions, work: Work, sources: Sources)
     return _Tested(ground, decision, graph, order, effect)
 
 
-def _rows_by_content(pooled: Pooled, graph: Graph | None) -> Indices:
+def _rows_by_content(pooled: Pooled, graph: Graph | Distinct | None) -> Indices:
     """Equal rows come sample by sample, so that nothing depends on the caller's order."""
     if graph is None:
         hashes = (row_hashes(pooled.points) >> 8).astype(np.int64)

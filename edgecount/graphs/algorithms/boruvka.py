@@ -98,11 +98,13 @@ class Forest:
 
     def _resolve(self, nodes: Indices, best: Floats, work: Work) -> Indices:
         """Search from the nodes that might beat their component's best. Returns those with ties."""
-        label, offers = self._barred.label, self._offers
-        box_label = np.empty_like(self._index.boxes.end)
-        box_bounds.label_boxes(self._index.boxes, label, box_label)
+        index, label, offers = self._index, self._barred.label, self._offers
+        box_label = np.empty_like(index.boxes.end)
+        box_bounds.label_boxes(index.boxes, label, box_label)
         barred = self._barred._replace(box_label=box_label)
-        nodes = self._near_others(nodes, barred, best) if self._exact else nodes
+        if self._exact:
+            tree, stack = (index.space, index.boxes, index.roots), np.empty(DEEPEST_TREE, np.int64)
+            box_bounds.raise_bounds(*tree, barred, nodes, offers.key, best.copy(), best, stack)
         waves = [self._search(wave, barred, best, work) for wave in self._waves(nodes, best)]
         sources, targets, broken = (np.concatenate(part) for part in zip(*waves, strict=True))
         self.ties_broken |= bool((offers.key[broken] == best[label[broken]]).any())
@@ -111,19 +113,14 @@ class Forest:
         self._edge_count += len(pairs)
         return np.append(broken, sources)
 
-    def _near_others(self, nodes: Indices, barred: Barred, best: Floats) -> Indices:
-        index, keys, ceilings = self._index, self._offers.key, best.copy()
-        tree, stack = (index.space, index.boxes, index.roots), np.empty(DEEPEST_TREE, np.int64)
-        box_bounds.raise_bounds(*tree, barred, nodes, keys, ceilings, stack)
-        return nodes[keys.take(nodes) <= ceilings.take(barred.label.take(nodes))]
-
     def _search(
         self, nodes: Indices, barred: Barred, best: Floats, work: Work
     ) -> tuple[Indices, Indices, Indices]:
         """Make offers by searching. Returns the edges that tie, and the nodes with too many."""
         label, offers = barred.label, self._offers
-        nodes = nodes[offers.key[nodes] <= best[label[nodes]]]
-        ceilings = best[label[nodes]]
+        ceilings = best.take(label.take(nodes))
+        may_win = offers.key.take(nodes) <= ceilings
+        nodes, ceilings = nodes[may_win], ceilings[may_win]
         found = self._index.search(nodes, 1, barred, work, ceilings)
         boruvka_rounds.record(
             self._index.space, nodes, ceilings, found.nearest, label, offers, best
@@ -134,8 +131,8 @@ class Forest:
 
     def _waves(self, nodes: Indices, best: Floats) -> list[Indices]:
         """Scouts go first where a component has no bound yet. Approximate trees send no more."""
-        labels = self._barred.label[nodes]
-        unbounded = best[labels] == np.inf
+        labels = self._barred.label.take(nodes)
+        unbounded = best.take(labels) == np.inf
         if not unbounded.any() or (self._exact and len(nodes) < 16 * _SCOUT_STRIDE):
             return [nodes]
         scouts = np.zeros(len(nodes), bool)

@@ -38,12 +38,13 @@ def raise_bounds(
     barred: Barred,
     nodes: Indices,
     bounds: Floats,
+    best: Floats,
     ceilings: Floats,
     stack: Longs,
 ) -> None:
     """Raise the lower `bounds` of `nodes`, which are in order, to their box's distance from others.
 
-    Each edge that it meets on the way lowers its component's ceiling.
+    `ceilings` begin as `best`. Where that is infinite, they fall to short edges found on the way.
     """
     first = 0
     for box in range(len(boxes.end)):
@@ -53,8 +54,15 @@ def raise_bounds(
             return
         if barred.box_label[box] < 0 or nodes[first + _WORTH_BOUNDING - 1] >= boxes.end[box]:
             continue
-        gap = _gap_to_others(space, boxes, roots, barred, box, ceilings, stack)
-        if gap > ceilings[barred.box_label[box]] or not boxes.right[box]:
+        component = barred.box_label[box]
+        gap, leaf = _gap_to_others(
+            space.metric, boxes, roots, barred, box, ceilings[component], stack
+        )
+        if leaf >= 0 and not boxes.right[box] and best[component] == math.inf:
+            ceilings[component] = min(
+                ceilings[component], _short_edge(space, boxes, barred, box, leaf)
+            )
+        if leaf < 0 or not boxes.right[box]:
             while first < len(nodes) and nodes[first] < boxes.end[box]:
                 bounds[nodes[first]] = max(bounds[nodes[first]], gap)
                 first += 1
@@ -62,40 +70,54 @@ def raise_bounds(
 
 @inlined
 def _gap_to_others(
-    space: MetricSpace,
+    metric: int,
     boxes: KdTree,
     roots: Indices,
     barred: Barred,
     own: int,
-    ceilings: Floats,
+    ceiling: float,
     stack: Longs,
-) -> float:
-    """A lower bound. For a box with children, it is 0 unless it is above the ceiling."""
-    component, node, least = barred.box_label[own], signed(boxes.begin[own]), math.inf
+) -> tuple[float, int]:
+    """A lower bound, and the nearest foreign leaf within the ceiling, or -1.
+
+    For a box with children, any such leaf will do, and the bound is then void.
+    """
+    least, nearest = math.inf, -1
     for root in roots:
         stack[0], depth = root, 1
         while depth:
             depth -= 1
             box = stack[depth]
-            if barred.box_label[box] == component:
+            if barred.box_label[box] == barred.box_label[own]:
                 continue
-            gap, right = _gap(boxes, space.metric, own, box), boxes.right[box]
+            gap, right = _gap(boxes, metric, own, box), boxes.right[box]
             if gap >= least:
                 continue
-            if gap > ceilings[component]:
+            if gap > ceiling:
                 least = gap
             elif right:
                 left_first = boxes.low[own, boxes.axis[box]] < boxes.low[right, boxes.axis[box]]
                 stack[depth + left_first], stack[depth + 1 - left_first] = box + 1, right
                 depth += 2
+            elif boxes.right[own] or gap == 0:
+                return 0.0, box
             else:
-                least, other = gap, signed(boxes.begin[box])
-                while other + 1 < boxes.end[box] and barred.label[other] == component:
-                    other += 1
-                if is_allowed(barred, node, other):
-                    ceilings[component] = min(ceilings[component], edge_key(space, node, other))
-                if boxes.right[own] or gap == 0:
-                    return 0.0
+                least, nearest = gap, box
+    return least, nearest
+
+
+@inlined
+def _short_edge(space: MetricSpace, boxes: KdTree, barred: Barred, own: int, other: int) -> float:
+    """The key of an edge between two leaves: from one node to its nearest, and back."""
+    node, least = signed(boxes.begin[own]), math.inf
+    for box in (other, own):
+        source, least = node, math.inf
+        for target in range(signed(boxes.begin[box]), signed(boxes.end[box])):
+            key = edge_key(space, source, target)
+            if key < least and is_allowed(barred, source, target):
+                node, least = target, key
+        if least == math.inf:
+            break
     return least
 
 

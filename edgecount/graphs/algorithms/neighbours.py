@@ -11,7 +11,7 @@ import numpy as np
 from edgecount.base.arrays import Floats, Indices, Longs, Points
 from edgecount.base.errors import InvalidInput
 from edgecount.graphs.graph import Engine, Graph, Search
-from edgecount.graphs.search.engines import search_all
+from edgecount.graphs.search.engines import Numbered, search_all
 from edgecount.graphs.search.neighbour_lists import (
     NeighbourLists,
     length_of,
@@ -57,10 +57,17 @@ class Neighbours:
 
 
 def find_neighbours(
-    points: Points, k: int, distance: Distance, engine: Engine, work: Work
+    points: Points,
+    k: int,
+    distance: Distance,
+    engine: Engine,
+    work: Work,
+    once_numbered: Numbered | None = None,
 ) -> Neighbours:
     check_k(k, len(points))
-    searched = search_all(points, k, distance, engine, work, in_place=True)
+    searched = search_all(
+        points, k, distance, engine, work, in_place=True, once_numbered=once_numbered
+    )
     distinct = searched.distinct
     return Neighbours(k, distinct.node_of_row, distinct.counts, *searched.lists, searched.search)
 

@@ -98,7 +98,7 @@ def _settled_lanes(walk: Traversal, vector: int) -> int:
     for lane in range(VECTOR_LANES):
         lanes &= ~((doubts.ceiling[first + lane] < np.inf) << lane)
     kth = simd.as_floats(load(group.far, ((vector + 1) * k - 1) * VECTOR_LANES))
-    return lanes | screen.sharp_lanes(errors, group, vector, kth)
+    return int(lanes | screen.sharp_lanes(errors, group, vector, kth))
 
 
 @inlined

@@ -147,7 +147,8 @@ def inverse_p(law: CountLaw) -> InverseP:
     sizes, stretch = law.sizes.astype(np.int64), law.stretch
     table, first, width, lowest = _tables(law.rows, law.n1, sizes, sizes.argsort())
     offset = sizes * law.n1 / law.rows - lowest - law.mean * stretch + 0.5
-    return InverseP(table, *np.array([law.share, stretch, offset], np.float32), first, width)
+    singles = np.array([law.share, stretch, offset], np.float32)
+    return InverseP(table, singles[0], singles[1], singles[2], first, width)
 
 
 @kernel

@@ -47,7 +47,7 @@ class TeamMember(Team):
         self._stay_until = math.inf
         self._entries: set[str] = set()
         """Those that are this member's to drop: its own, and all if it finishes the job."""
-        self._invited = False
+        self._invited, self._first = False, len(job.leases) == 1
         self._loops: dict[str, Loop] = {}
 
     def expect(self, seconds: float) -> None:
@@ -56,6 +56,9 @@ class TeamMember(Team):
         if wanted > 1:
             self._invited = True
             patiently(self._backend.leases.invite, self._claim, wanted, self._workers())
+
+    def leads(self) -> bool:
+        return self._first and self._invited and self._workers() > 1
 
     def map(
         self,

@@ -1,11 +1,13 @@
 """The distributed store: everything in one Redis, with blobs cut into pieces."""
 
+import itertools
 import math
 import time
 from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from edgecount_worker.errors import StoreUnavailable
 from edgecount_worker.stores.base import BLOB_LOST, FORMAT, Batch, Buffer, Store
@@ -164,14 +166,16 @@ class RedisStore(Store):
             return None
         if len(piece) >= int(size):
             return piece
-        blob, number = bytearray(piece), 0
-        while len(blob) < int(size):
-            number += 1
+        # numpy asks for huge pages, which fill several times as fast as a bytearray's.
+        blob, filled = np.empty(int(size), np.uint8).data, 0
+        for number in itertools.count(1):
+            if piece is None or filled + len(piece) > len(blob):
+                break
+            blob[filled : filled + len(piece)] = piece
+            if (filled := filled + len(piece)) == len(blob):
+                return blob
             piece = unpacked(self.read(f"blob:{name}", [str(number)])[0])
-            if piece is None:
-                return None
-            blob += piece
-        return blob
+        return None
 
     def erase_blob(self, name: str) -> None:
         self._call("UNLINK", f"{PREFIX}blob:{name}")
