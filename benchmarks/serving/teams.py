@@ -1,18 +1,22 @@
-"""One exact test on one single-threaded worker, and then on two.
+"""One exact test on one single-threaded worker, and on two, by turns. The best runs count.
 
 `python -m benchmarks teams [ROWS [COLUMNS]]`. The phases are read from the workers' logs.
 """
 
 import json
 import sys
+import time
 from datetime import datetime
 
 import numpy as np
+import redis
 
 from benchmarks.harness import duration, print_header, print_row
 from benchmarks.serving.http import by_dataset, running, timed
 from tests.support.bodies import numbers
-from tests.support.deployment import Deployment
+from tests.support.deployment import Deployment, eventually
+
+ROUNDS = 3
 
 
 def phases(service: Deployment) -> list[str]:
@@ -29,9 +33,17 @@ def phases(service: Deployment) -> list[str]:
     return [str(loads), str(len(pieces)), *map(duration, seconds)]
 
 
+def is_at_rest(service: Deployment) -> bool:
+    """After an upload Redis rewrites its log, which on two cores would slow two workers only."""
+    time.sleep(0.5)
+    with redis.Redis.from_url(service.redis.url) as client:
+        return not client.info("persistence")["aof_rewrite_in_progress"]
+
+
 def measure(workers: int, x: np.ndarray, y: np.ndarray) -> tuple[float, object, list[str]]:
     with running("distributed", workers=workers, threads=1, log_level="debug") as service:
         body, replies = json.loads(by_dataset(service, x, y)) | {"graph": {"engine": "exact"}}, []
+        eventually(lambda: is_at_rest(service), 60)
         seconds = timed(
             lambda: replies.append(
                 service.client.post("/v1/tests?wait=600", json=body, timeout=None)
@@ -46,9 +58,10 @@ def main() -> None:
     x, y = np.random.default_rng(0).normal(size=(2, rows // 2, columns))
     parts = ("loads", "pieces", "to the first piece", "the rest of the search", "after it")
     print_header("workers", f"{rows:,} x {columns}", "speed-up", "same result", *parts)
-    alone = None
-    for workers in (1, 2):
-        seconds, result, details = measure(workers, x, y)
-        alone = alone or (seconds, result)
-        same = "yes" if result == alone[1] else "NO"
-        print_row(workers, duration(seconds), f"{alone[0] / seconds:.2f}", same, *details)
+    runs = [measure(workers, x, y) for _ in range(ROUNDS) for workers in (1, 2)]
+    alone = min(seconds for seconds, _, _ in runs[::2])
+    for workers, own in ((1, runs[::2]), (2, runs[1::2])):
+        seconds, _, details = min(own, key=lambda run: run[0])
+        same = "yes" if all(result == runs[0][1] for _, result, _ in own) else "NO"
+        each = ", ".join(duration(run[0]) for run in own)
+        print_row(workers, each, f"{alone / seconds:.2f}", same, *details)

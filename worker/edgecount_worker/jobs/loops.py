@@ -9,20 +9,33 @@ class Loop(msgspec.Struct):
     items: int
     size: int
     """Items in a piece, as the first worker to arrive has chosen."""
+    tail: int = 0
+    """So many of the last items go in short pieces, so that all workers finish together."""
+    short: int = 1
     next_piece: int = 0
     held: dict[int, int] = {}
     """The attempt that took each piece that is under way. Other pieces before the next are done."""
 
     @property
     def pieces(self) -> int:
-        return -(-self.items // self.size)
+        return self._long_pieces + -(-self.tail // self.short)
+
+    @property
+    def _long_pieces(self) -> int:
+        return -(-(self.items - self.tail) // self.size)
 
     @property
     def finished(self) -> int:
         return self.next_piece - len(self.held)
 
     def span(self, piece: int) -> range:
-        return range(piece * self.size, min((piece + 1) * self.size, self.items))
+        if piece < self._long_pieces:
+            return range(piece * self.size, min((piece + 1) * self.size, self.items - self.tail))
+        begin = self.items - self.tail + (piece - self._long_pieces) * self.short
+        return range(begin, min(begin + self.short, self.items))
+
+    def afresh(self) -> "Loop":
+        return Loop(self.items, self.size, self.tail, self.short)
 
     def free(self, attempts: Container[int]) -> list[int]:
         """Pieces whose worker is no longer among the `attempts`, then those not yet begun."""

@@ -28,6 +28,7 @@ from edgecount_worker.stores.ids import content_hash
 log = logging.getLogger(__name__)
 
 LEAST_PIECES, EXPECTED_PIECES, MOST_PIECES = 4, 20, 4096
+TAIL_ONE_IN, SHORT_TO_A_PIECE = 10, 4
 MOST_BYTES_PER_SECOND = 30e6
 """Outcomes that are computed faster than this are not worth carrying."""
 STAY_FACTOR = 4
@@ -73,8 +74,8 @@ class TeamMember(Team):
             return work.map(function, items)
         began = time.monotonic()
         first = work.part(0, tried / count).map(function, items[:tried])
-        size = self._piece_size(count, time.monotonic() - began, first)
-        if size is None:
+        cut = self._cut(count, time.monotonic() - began, first)
+        if cut is None:
             return first + work.part(tried / count, 1).map(function, items[tried:])
         known = dict(enumerate(first))
 
@@ -85,7 +86,7 @@ class TeamMember(Team):
             return [known[number] for number in span]
 
         name = content_hash(_spelt_out((count, identity(), first[0])))
-        loop = self._take_part(name, Loop(count, size), compute, work)
+        loop = self._take_part(name, cut, compute, work)
         for span in map(loop.span, range(loop.pieces)):
             if any(number not in known for number in span):
                 stored = patiently(self._cache.get, self._entry(name, span))
@@ -106,7 +107,7 @@ class TeamMember(Team):
                 if job is None or job.ended:
                     self._cache.drop(*self._entries)
 
-    def _piece_size(self, count: int, seconds: float, first: list[Arrays]) -> int | None:
+    def _cut(self, count: int, seconds: float, first: list[Arrays]) -> Loop | None:
         """From one item on each thread. None if the loop is not worth sharing."""
         settings, threads = self._backend.settings, len(first)
         rounds = count / threads
@@ -114,9 +115,9 @@ class TeamMember(Team):
         room = min(settings.max_cache_bytes / 2, MOST_BYTES_PER_SECOND * rounds * seconds)
         if rounds * seconds < LEAST_PIECES * settings.piece_seconds or output > room:
             return None
-        return threads * max(
-            round(settings.piece_seconds / seconds), math.ceil(rounds / MOST_PIECES)
-        )
+        each = max(round(settings.piece_seconds / seconds), math.ceil(rounds / MOST_PIECES))
+        tail = min(self._workers() * each * threads, count // TAIL_ONE_IN)
+        return Loop(count, each * threads, tail, math.ceil(each / SHORT_TO_A_PIECE) * threads)
 
     def _take_part(
         self, name: str, cut: Loop, compute: Callable[[range, float], list[Arrays]], work: Work
@@ -126,7 +127,7 @@ class TeamMember(Team):
         self._settle_in()
         job = self._move_on(name, cut, None)
         while (loop := job.loops.get(name, cut)).finished < loop.pieces:
-            cut, progress = Loop(loop.items, loop.size), loop.finished / loop.pieces
+            cut, progress = loop.afresh(), loop.finished / loop.pieces
             work.report(progress)
             if (piece := loop.piece_of(self._claim.attempt)) is not None:
                 self._leave_if_needed()
