@@ -37,14 +37,14 @@ def test_lane_sums_equal_dense_products(seed):
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.int16])
-@pytest.mark.parametrize("columns", [1, 5, 70])
-def test_column_sums_equal_a_matrix_product(columns, dtype):
+@pytest.mark.parametrize(("rows", "columns"), [(900, 1), (3, 5), (512, 70), (5000, 70)])
+def test_column_sums_equal_a_matrix_product(rows, columns, dtype):
     rng = np.random.default_rng(columns)
     table, is_x = (
         rng.uniform(-2047, 2047, (50, columns)).astype(dtype),
-        rng.random((256, 900)) < 0.4,
+        rng.random((256, rows)) < 0.4,
     )
-    index = rng.integers(50, size=900, dtype=np.int32)
+    index = rng.integers(50, size=rows, dtype=np.int32)
     found = sum_columns(bit_lanes.pack(is_x), table, index)
     assert found == pytest.approx((1.0 * is_x @ table[index]).T)
 

@@ -55,6 +55,29 @@ def test_many_rows_agree_with_scipy(shape):
     assert_allclose(knn_graph(points, 5).distances[::20], expected, rtol=1e-14)
 
 
+@pytest.mark.parametrize("blur", [1e-3, 1e-5, 1e-7, 1e-10])
+@pytest.mark.parametrize("width", [2, 6])
+def test_distances_too_close_for_float32_come_in_their_true_order(blur, width):
+    rng = np.random.default_rng(3)
+    points = np.unique(rng.integers(0, 2000 ** (1 / width), (1500, width)), axis=0)
+    points = points + blur * rng.normal(size=points.shape)
+    expected = np.argsort(distance_matrix(points))[:, 1:4]
+    assert np.array_equal(knn_graph(points, 3).indices, expected)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize(("width", "gap"), [(1, 300), (2, 20), (3, 1e7), (7, 1e3)])
+def test_successive_trees_across_islands_of_many_boxes(metric, width, gap):
+    """Most boxes lie too far inside their island to be searched from."""
+    rng = np.random.default_rng(4)
+    points = rng.normal(size=(2400, width)) + gap * rng.normal(size=(6, width)).repeat(400, axis=0)
+    distances, trees = distance_matrix(points, metric), mst_graph(points, 2, metric=metric)
+    for edges, lengths in zip(np.split(trees.edges, 2), np.split(trees.distances, 2), strict=True):
+        assert is_spanning_tree(edges, 2400)
+        assert_allclose(np.sort(lengths), prim_lengths(distances), rtol=1e-14)
+        distances[*edges.T] = distances[*edges.T[::-1]] = np.inf
+
+
 def test_cosine_distances():
     points = np.random.default_rng(3).normal(size=(200, 5))
     expected = np.sort(distance_matrix(points, "cosine"))[:, 1:4]

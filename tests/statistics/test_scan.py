@@ -7,8 +7,10 @@ import pytest
 from scipy import stats
 
 from edgecount import two_sample_test
+from edgecount.calibration.bit_lanes import pack
 from edgecount.design.rows.units import Grouping
 from edgecount.points.pooled import Source
+from edgecount.statistics.scan import counting, misfits
 from edgecount.statistics.scan.null_law import count_laws
 from edgecount.statistics.scan.scan import Scan
 from edgecount.work import Work
@@ -26,6 +28,25 @@ def test_totals_are_those_of_each_set_s_rows():
     codes, weights = random.integers(3, size=700), random.random(700)
     expected = [inside @ (weights * (codes == code)) for code in range(3)]
     assert scan.totals(codes, weights) == pytest.approx(np.array(expected))
+
+
+def test_many_labellings_at_once_are_counted_as_each_alone():
+    """Some bins take over 255 rows of one sample in a row, which a byte could not count."""
+    scan, inside = scan_of(5000)
+    is_x = np.random.default_rng(1).random((256, 5000)) < np.linspace(0.45, 1, 256)[:, None]
+    counts = np.zeros((scan.first_bin[-1], 256), np.int32)
+    room = np.empty((2, counting._TILE * counting._WORDS), np.int32)
+    counting._add_rows(pack(is_x).view(np.uint8), scan.bins, scan.first_bin, *room, counts)
+    running, begin = counts.cumsum(axis=0), scan.first_bin[scan.partition] - 1
+    assert np.array_equal(running[begin + scan.high] - running[begin + scan.low], inside @ is_x.T)
+
+
+def test_normal_scores_are_interpolated_as_numpy_would():
+    random = np.random.default_rng(2)
+    knots = np.sort(random.normal(size=128).round(1))
+    line = np.concatenate([knots, 2 * random.normal(size=500), [np.inf]])
+    expected = np.where(line < np.inf, np.interp(line, knots, knots**3), 0)
+    assert misfits._interpolated(line, knots, knots**3)[0] == pytest.approx(expected)
 
 
 def test_tails_are_hypergeometric_however_small():

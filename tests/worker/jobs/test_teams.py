@@ -11,6 +11,7 @@ import pytest
 
 from edgecount import two_sample_test
 from edgecount.base.errors import Cancelled
+from edgecount.explain import explain
 from edgecount.graphs.search.index import Index, QueryRun
 from edgecount.team import member_of
 from edgecount.work import Work
@@ -64,6 +65,11 @@ def pair(backend):
     second = seat(backend, job_id, "b")
     assert take(backend, second) == 1
     return first, second
+
+
+@pytest.mark.parametrize("cut", [CUT, Loop(23, 8, 5, 2), Loop(9, 4, 9, 1), Loop(3, 7, 1, 2)])
+def test_the_pieces_hold_every_item_once(cut):
+    assert [item for piece in range(cut.pieces) for item in cut.span(piece)] == [*range(cut.items)]
 
 
 def test_a_worker_takes_one_seat_and_passes_on_to_the_next_job(backend, pair):
@@ -147,6 +153,23 @@ def test_an_exact_search_invites_others_before_it_begins(backend, engine, seats)
     with member_of(TeamMember(backend, job, lambda: False)):
         PieceRunner(backend, job, Work(1, look_and_stop)).run()
     assert seen == [seats]
+
+
+@pytest.mark.parametrize("leads", [True, False])
+def test_only_the_first_member_studies_the_columns_before_the_search(backend, monkeypatch, leads):
+    def noted(owner, name):
+        step = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *a, **k: (steps.append(name), step(*a, **k))[1])
+
+    steps, job = [], backend.leases.claim(post(backend, samples(1, graph={"engine": "exact"})))
+    if not leads:
+        backend.leases.invite(Claim(job.id, job.attempts), 2, 3)
+        job = backend.leases.claim(job.id, worker="b")
+    noted(Index, "search")
+    noted(explain, "rank_columns")
+    with member_of(TeamMember(backend, job, lambda: False)):
+        PieceRunner(backend, job, Work()).run()
+    assert steps == (["rank_columns", "search"] if leads else ["search", "rank_columns"])
 
 
 def together(backend, job_id, *runs):
@@ -238,7 +261,13 @@ def test_a_member_stops_when_the_job_is_cancelled_and_its_outcomes_go(backend):
 
 @pytest.mark.parametrize("mode", ["embedded"], indirect=True, scope="session")
 @pytest.mark.parametrize(
-    "options", [{}, {"graph": {"kind": "mst", "k": 2}}, {"graph": {"engine": "hnsw", "k": 5}}]
+    "options",
+    [
+        {},
+        {"graph": {"engine": "exact"}},
+        {"graph": {"kind": "mst", "k": 2}},
+        {"graph": {"engine": "hnsw", "k": 5}},
+    ],
 )
 def test_a_team_gives_the_librarys_result(backend, monkeypatch, caplog, options):
     """On whole numbers, which tie. Short runs of queries make many pieces of few rows."""
