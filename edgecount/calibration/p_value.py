@@ -58,12 +58,12 @@ def calibrate(
         stages = draws.stages(enough)
     # Valid at every level: above the floor nothing changes, and below it only the bound counts.
     bound = cache(lambda: procedure.bound(group_of_row) if units is None else 1.0)
-    parts = []
+    sums = np.empty(0)
     for begin, end in pairwise([0, *stages]):
         part = work.part(begin / draws.total, end / draws.total)
         spare = max(work.threads // math.ceil((end - begin) / BIT_LANES), 1)
-        parts.append(draws.measure(partial(procedure.measure_on, spare), part, begin, end))
-        sums = np.concatenate(parts, axis=-1)
+        more = draws.measure(partial(procedure.measure_on, spare), part, begin, end)
+        sums = np.concatenate([sums, more], axis=-1) if begin else more
         labellings = Labellings(sums, np.full(end, 1 / end), units is not None)
         if draws.exhaustive:
             return _exactly(procedure, labellings, draws.least_p, draws.total)

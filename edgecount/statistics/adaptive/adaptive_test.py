@@ -62,11 +62,11 @@ class AdaptiveTest(EdgeTest):
             places = accumulate((form.quantities for form in self._forms), initial=_EDGE_QUANTITIES)
             surprise = np.array(
                 [
-                    form.surprise(labellings, at)
+                    form.surprise(labellings, at).sum(axis=0)
                     for form, at in zip(self._forms, places, strict=False)
                 ]
             )
-            surprise = _tempered(surprise.sum(axis=1) / surprise.shape[1], labellings)
+            surprise = _tempered(surprise / len(labellings.sums), labellings)
             terms = surprise + self._log_weights
             largest = terms.max(axis=0)
             evidence = largest + np.log(np.exp(terms - largest).sum(axis=0))

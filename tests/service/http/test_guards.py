@@ -130,8 +130,8 @@ def test_a_full_queue_is_a_429_and_a_slow_job_meets_the_time_limit(strict):
 
 def test_a_misjudged_job_leaves_the_quick_lane_and_holds_up_no_other_key(strict):
     """Nothing says beforehand how many groups a table has."""
-    rows = [{"group": f"g{n % 30}", "size": n * 37 % 1001} for n in range(900)]
-    body = {"data": rows, "group_column": "group", "permutations": 20_000}
+    rows = [{"group": f"g{n % 30}", "size": n * 37 % 1001} for n in range(1500)]
+    body = {"data": rows, "group_column": "group", "permutations": 10_000}
     jobs = [start(strict.client, "/v1/tests", body | {"seed": seed}) for seed in range(2)]
     result_of(strict.client, samples(55), headers=BOB)
     assert strict.client.get(f"/v1/jobs/{jobs[1]}").json()["status"] == "queued"
