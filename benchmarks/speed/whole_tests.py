@@ -94,9 +94,13 @@ def growth() -> None:
     print_header("normal rows", "time", "ten times the rows", "ratio")
     for rows, width in [
         (100_000, 3),
+        (40_000, 5),
         (40_000, 10),
+        (40_000, 20),
         (4000, 50),
+        (10_000, 50),
         (40_000, 50),
+        (40_000, 100),
         (4000, 384),
     ]:
         points = make("gaussian", 10 * rows, width)
