@@ -80,7 +80,7 @@ def _peers(points: Floats, case: Case) -> dict[str, Callable[[], object]]:
 def _compare(case: Case) -> None:
     points = make(case.shape, case.rows, case.width)
     build = knn_graph if case.graph == "knn" else mst_graph
-    clock = partial(best_time, repeats=9, budget=3.0 if case.shape == "gaussian" else 0.5)
+    clock = partial(best_time, repeats=9, budget=3.0 if case.shape == "gaussian" else 1.0)
     ours = clock(partial(build, points, case.k, metric=case.metric, threads=THREADS))
     peers = sorted((clock(run), name) for name, run in _peers(points, case).items())
     times = ", ".join(f"{name} {duration(seconds)}" for seconds, name in peers)

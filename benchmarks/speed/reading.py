@@ -4,6 +4,7 @@ import gzip
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -62,10 +63,11 @@ def cases(folder: Path, rows: int) -> Iterator[Case]:
     yield "a quarter of it as JSON records", path, lambda: pl.read_json(path)
     mixed.write_parquet(path)
     yield "the same as Parquet", path, lambda: pl.read_parquet(path)
-    (parts := folder / "parts").mkdir()
-    for k, part in enumerate(mixed.iter_slices(rows // 10)):
-        part.write_parquet(parts / f"{k}.parquet")
-    yield "the same as ten Parquet parts", parts, lambda: pl.read_parquet(parts)
+    for count in (10, 200):
+        (parts := folder / f"{count} parts").mkdir()
+        for k, part in enumerate(mixed.iter_slices(rows // count)):
+            part.write_parquet(parts / f"{k}.parquet")
+        yield f"the same as {count} Parquet parts", parts, partial(pl.read_parquet, parts)
 
 
 def main() -> None:
@@ -73,5 +75,5 @@ def main() -> None:
     print_header(f"reading {rows:,} x 20", "polars", "edgecount", "ratio")
     with tempfile.TemporaryDirectory() as folder:
         for name, path, peer in cases(Path(folder), rows):
-            theirs, ours = best_time(peer, 3), best_time(lambda path=path: read_table(path), 3)
+            theirs, ours = best_time(peer), best_time(partial(read_table, path))
             print_row(name, duration(theirs), duration(ours), f"{ours / theirs:.2f}")

@@ -46,7 +46,7 @@ BREADTH = [
 
 
 def seconds(*samples, **options) -> float:
-    return best_time(partial(two_sample_test, *samples, threads=THREADS, **options), 5, 3.0)
+    return best_time(partial(two_sample_test, *samples, threads=THREADS, **options), 4, 10.0)
 
 
 def evidently() -> None:

@@ -1,7 +1,7 @@
 """Scores that may tell the samples apart, each learned without the fold of the row it scores."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -15,6 +15,7 @@ FOLDS = 10
 _PROBE = 400
 _PAIRS, _MOST_CORRELATED_COLUMNS = 45, 400
 _SETS = 2
+_all_pairs = lru_cache(4)(partial(np.triu_indices, k=1))
 
 
 def from_moments(points: Floats, residual: Floats, fold: Longs) -> list[Floats]:
@@ -27,13 +28,9 @@ def from_moments(points: Floats, residual: Floats, fold: Longs) -> list[Floats]:
     squares = z * z
     _standardise(squares)
 
-    def dense_and_sparse(features: Floats, scores: Floats) -> list[Floats]:
-        beyond_chance = np.abs(scores) > math.sqrt(2 * math.log(2 * features.shape[1]))
-        return [_applied(features, one, fold) for one in (scores, scores * beyond_chance)]
-
     shifts = _learned(z, residual, fold)
-    found = dense_and_sparse(z, shifts)
-    found += dense_and_sparse(squares, _learned(squares, residual, fold))
+    found = [*_dense_and_sparse(z, shifts, fold)]
+    found += _dense_and_sparse(squares, _learned(squares, residual, fold), fold)
     rows, width = z.shape
     for total in (features @ np.ones((width, 1)) for features in (z, squares)):
         found.append(_applied(total, np.sign(_learned(total, residual, fold)), fold))
@@ -42,7 +39,7 @@ def from_moments(points: Floats, residual: Floats, fold: Longs) -> list[Floats]:
         ridge = correlation + np.eye(width) * (2 * width / rows + 1e-6)
         found.append(_applied(z, np.linalg.solve(ridge, shifts.T).T.copy(), fold))
         contrasts = _contrasts(z, correlation)
-        found += dense_and_sparse(contrasts, _learned(contrasts, residual, fold))
+        found += _dense_and_sparse(contrasts, _learned(contrasts, residual, fold), fold)
     return found
 
 
@@ -107,9 +104,18 @@ def _applied(features: Floats, coefficients: Floats, fold: Longs) -> Floats:
     return scores
 
 
+@kernel
+def _dense_and_sparse(features: Floats, scores: Floats, fold: Longs) -> tuple[Floats, Floats]:
+    sparse, by_chance = scores.copy(), math.sqrt(2 * math.log(2 * features.shape[1]))
+    for k in range(FOLDS):
+        for j in range(scores.shape[1]):
+            sparse[k, j] *= abs(scores[k, j]) > by_chance
+    return _applied(features, scores, fold), _applied(features, sparse, fold)
+
+
 def _contrasts(z: Floats, correlation: Floats) -> Floats:
     """For the most correlated pairs, the product that their correlation moves."""
-    first, second = np.nonzero(np.less.outer(*[np.arange(len(correlation))] * 2))
+    first, second = _all_pairs(len(correlation))
     r = correlation[first, second]
     chosen = np.argsort(-np.abs(r).round(6), stable=True)[:_PAIRS]
     contrasts = _products(z, first[chosen], second[chosen], (r / (1 + r * r))[chosen])

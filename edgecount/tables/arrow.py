@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 import polars as pl
@@ -26,7 +26,8 @@ _PERIODS = {
 def from_arrow(field: Any, column: Any, spread: Spread, categorical: bool) -> Iterator[RawColumn]:
     """`categorical` is the caller's to say, since a reader may hand any text over as codes."""
     extension, details = _extension(field)
-    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    at_once = not isinstance(column, pa.ChunkedArray) or pa.types.is_primitive(column.type)
+    chunks = [column] if at_once else column.chunks
     try:
         cells = pl.concat([_series(chunk) for chunk in chunks] or [pl.Series([])], rechunk=False)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):  # such as a union
@@ -62,7 +63,8 @@ def _series(array: Any) -> pl.Series:
     if isinstance(array, pa.ExtensionArray):
         return _series(array.storage)
     plain = _without_zones(array.type)
-    return pl.Series(array if plain == array.type else array.cast(plain))
+    cells = pl.from_arrow(array if plain == array.type else array.cast(plain), rechunk=False)
+    return cast(pl.Series, cells)
 
 
 def _without_zones(kind: Any) -> Any:

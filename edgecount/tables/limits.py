@@ -1,6 +1,7 @@
 """Limits on what a small input may grow into. They are checked before the memory is taken."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from threading import Lock
 
 from edgecount.base.errors import InvalidInput
 from edgecount.tables.table import check_size
@@ -33,6 +34,8 @@ class Allowance:
     unpacked: int = 0
     rows: int = 0
     cells: int = 0
+    _lock: Lock = field(default_factory=Lock)
+    """Several threads may read files."""
 
     @property
     def most_bytes(self) -> int:
@@ -43,7 +46,8 @@ class Allowance:
         return SMALL_FILE_CELLS + CELLS_PER_FURTHER_BYTE * max(self.packed - SMALL_FILE_BYTES, 0)
 
     def take_bytes(self, count: int) -> None:
-        self.unpacked += count
+        with self._lock:
+            self.unpacked += count
         self._check(self.unpacked, self.most_bytes, "bytes")
 
     def take_extracted(self, count: int) -> None:
@@ -56,12 +60,14 @@ class Allowance:
         self.take_bytes(count)
 
     def take_cells(self, rows: int, columns: int) -> None:
-        self.rows += rows
+        with self._lock:
+            self.rows += rows
         check_size("the file", self.rows, columns)
         self.take_values(max(rows, COLUMN_COST) * columns)
 
     def take_values(self, count: int) -> None:
-        self.cells += count
+        with self._lock:
+            self.cells += count
         self._check(self.cells, self.most_cells, "cells")
 
     def _check(self, count: int, limit: int, what: str) -> None:

@@ -114,7 +114,7 @@ def _hidden(pooler: Pooler, options: VerdictOptions, work: Work) -> Inconclusive
     if np.bincount(rest.group_of_row, minlength=len(rest.group_names)).min() < _FEWEST_OWN_ROWS:
         return None
     try:
-        outcome = run_briefly(rest, options, work, None)
+        [outcome] = run_briefly([rest], options, work, None)
     except InvalidInput:  # too few rows for the options
         return None
     if outcome.p_value > options.alpha:

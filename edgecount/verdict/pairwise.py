@@ -11,9 +11,10 @@ from edgecount.graphs.cache import Cache
 from edgecount.points.pooled import Pooled
 from edgecount.verdict.finding import Outcome, run_briefly
 from edgecount.verdict.options import VerdictOptions
-from edgecount.work import Work
+from edgecount.work import Work, spans
 
 _AFFORDABLE = 20_000
+_PAIRS_AT_ONCE, _CELLS_AT_ONCE = 32, 1 << 14
 
 
 class _PairOptions(VerdictOptions):
@@ -47,9 +48,13 @@ def run_pairs(
     """Each pair on its own graph, in the order of `itertools.combinations`."""
     each = pair_options(options, len(pooled.group_names))
     pairs, findings = list(itertools.combinations(range(len(pooled.group_names)), 2)), []
-    for done, pair in enumerate(pairs):
-        part = work.part(done / len(pairs), (done + 1) / len(pairs))
-        findings.append(run_briefly(_two_groups(pooled, *pair), each, part, cache))
+    largest = int(np.bincount(pooled.group_of_row).max())
+    cells = largest * (largest if pooled.distance == "given" else pooled.points.shape[1])
+    at_once = min(max(_CELLS_AT_ONCE // cells, 1), _PAIRS_AT_ONCE)
+    for begin, end in spans(len(pairs), at_once):
+        part = work.part(begin / len(pairs), (end if at_once == 1 else begin) / len(pairs))
+        tests = [_two_groups(pooled, *pair) for pair in pairs[begin:end]]
+        findings += run_briefly(tests, each, part, cache)
     return findings
 
 

@@ -37,7 +37,7 @@ def test_lane_sums_equal_dense_products(seed):
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.int16])
-@pytest.mark.parametrize(("rows", "columns"), [(900, 1), (3, 5), (512, 70), (5000, 70)])
+@pytest.mark.parametrize(("rows", "columns"), [(900, 1), (3, 5), (1024, 70), (5000, 70)])
 def test_column_sums_equal_a_matrix_product(rows, columns, dtype):
     rng = np.random.default_rng(columns)
     table, is_x = (

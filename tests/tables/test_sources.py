@@ -55,6 +55,25 @@ def test_one_part_settles_the_dates_of_another():
     assert cells(read_table(days)) == [86400, 12 * 86400]
 
 
+def test_parquet_parts_of_several_schemas_keep_their_order_and_a_damaged_one_is_named(tmp_path):
+    parts = [
+        pl.DataFrame({"n": [0, 1], "label": ["b", "a"]}),
+        pl.DataFrame({"n": [2], "label": ["c"]}),
+        pl.DataFrame({"n": [9], "label": ["z"]}).clear(),
+        pl.DataFrame({"label": ["a"], "n": [3.5]}),
+        pl.DataFrame({"n": [4, None], "label": [None, "b"]}),
+    ]
+    for k, part in enumerate(parts):
+        part.write_parquet(tmp_path / f"{k}.parquet")
+    table = read_table(tmp_path)
+    assert cells(table, 0) == [0, 1, 2, 3.5, 4, None]
+    assert cells(table, 1) == ["b", "a", "c", "a", None, "b"]
+    assert table.notes[0].startswith("Joined 4 files")
+    (tmp_path / "1.parquet").write_bytes((tmp_path / "1.parquet").read_bytes()[:-9])
+    with pytest.raises(InvalidInput, match=r"1\.parquet.*damaged"):
+        read_table(tmp_path)
+
+
 def test_a_part_that_does_not_fit_is_named(folder):
     (folder / "part-3.csv").write_bytes(b"a\n4\n")
     with pytest.raises(InvalidInput, match=r"'part-3\.csv' lacks column 'b'"):

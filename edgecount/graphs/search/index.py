@@ -99,7 +99,7 @@ class Index:
         shared = (
             max(queries // (4 * work.threads), 10**7 // effort) if work.threads > 1 else queries
         )
-        size = min(shared, 10**9 // effort, 1 << 14)
+        size = min(shared, 10**9 // effort, 1 << 13)
         size = max(1, size // self.lanes) * self.lanes
         return [QueryRun(*span, self.roots) for span in spans(queries, size)]
 

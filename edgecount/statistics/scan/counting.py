@@ -10,11 +10,14 @@ from edgecount.kernels.simd import VECTOR_LANES, add, load, store
 from edgecount.statistics.scan.null_law import InverseP
 from edgecount.statistics.scan.scan import Scan
 from edgecount.statistics.scan.sets import Bins, Family
+from edgecount.work import spans
 
 # A row's labels are spread out to a byte a lane, and added four lanes to a 32-bit word.
 _WORDS = BIT_LANES // 4
 _MOST_BINS, _FULL = 256, 255
 _TILE = 2048
+_PARTITIONS = 64
+"""At a time, so that the counts of wide tables stay in the processor's cache."""
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 _SPREAD = _BITS.view(np.uint64).ravel()
 
@@ -22,11 +25,21 @@ _SPREAD = _BITS.view(np.uint64).ravel()
 def family_means(scan: Scan, lookup: InverseP, bits: Words, n1: Floats) -> Floats:
     """Per family and lane. It is 1 for a family with no sets."""
     room = aligned(np.int32, tile=min(len(bits), _TILE) * _WORDS, recent=_MOST_BINS * _WORDS)
-    counts = np.zeros((scan.first_bin[-1], BIT_LANES), np.int32)
-    _add_rows(bits.view(np.uint8), scan.bins, scan.first_bin, room["tile"], room["recent"], counts)
-    means = np.zeros((len(Family), BIT_LANES), np.float32)
-    sets = scan.first_bin, scan.partition, scan.low, scan.high, scan.family, scan.weights
-    _score(counts, *sets, lookup, n1.astype(np.float32), means)
+    labels, x_rows = bits.view(np.uint8), n1.astype(np.float32)
+    means, pieces = (
+        np.zeros((len(Family), BIT_LANES), np.float32),
+        spans(len(scan.bins), _PARTITIONS),
+    )
+    most = max((scan.first_bin[end] - scan.first_bin[begin] for begin, end in pieces), default=0)
+    counts = np.empty((most, BIT_LANES), np.int32)
+    sets = scan.partition, scan.low, scan.high, scan.family, scan.weights
+    for begin, end in pieces:
+        first_bin = scan.first_bin - scan.first_bin[begin]
+        counts[: first_bin[end]] = 0
+        _add_rows(
+            labels, scan.bins[begin:end], first_bin[begin:], room["tile"], room["recent"], counts
+        )
+        _score(counts, first_bin, *sets, lookup, x_rows, means, begin, end)
     return np.where(means > 0, means, 1).astype(np.float64)
 
 
@@ -80,9 +93,12 @@ def _score(
     lookup: InverseP,
     n1: Singles,
     means: Singles,
+    begin: int,
+    end: int,
 ) -> None:
+    """Add the sets of the partitions from `begin` to `end`."""
     running, index = np.zeros((256, BIT_LANES), np.int32), np.empty(BIT_LANES, np.uint32)
-    for s in range(len(partition)):
+    for s in range(np.searchsorted(partition, begin), np.searchsorted(partition, end)):
         if s == 0 or partition[s] != partition[s - 1]:
             own = counts[first_bin[partition[s]] : first_bin[partition[s] + 1]]
             for k in range(1, len(own)):

@@ -1,8 +1,10 @@
 """Parquet and Arrow."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 import pyarrow as pa
@@ -10,15 +12,50 @@ import pyarrow.parquet as pq
 
 from edgecount.tables.arrow import from_arrow
 from edgecount.tables.limits import Allowance, Spread
+from edgecount.tables.options import FileFormat
 from edgecount.tables.read.archives import first_bytes
-from edgecount.tables.read.part import Part
+from edgecount.tables.read.part import NamedPart, Part
+from edgecount.tables.read.sources import File
+from edgecount.work import Work
 
 _ROWS_AT_ONCE = 1 << 16
 _WIDE_DATES = {"coerce_int96_timestamp_unit": "us"}
 """In nanoseconds, a date such as 9999-12-31 from Spark or Hive would wrap around."""
 
 
-def read_parquet(path: Path, allowance: Allowance) -> Part:
+class _Loaded(NamedTuple):
+    schema: Any
+    """As it was written. The table may hold text as codes instead."""
+    table: Any
+
+    def is_like(self, other: "_Loaded") -> bool:
+        same = self.schema.equals(other.schema, check_metadata=True)
+        return bool(same and self.table.schema == other.table.schema)
+
+
+def read_columnar(
+    files: list[File],
+    kind: FileFormat,
+    allowance: Allowance,
+    explained: Callable[[File], AbstractContextManager[None]],
+) -> Iterator[NamedPart]:
+    """Files of one schema make one part, since converting costs as much for few rows as many."""
+
+    def load(file: File) -> _Loaded:
+        with explained(file):
+            return (_load_parquet if kind == "parquet" else _load_arrow)(file.path, allowance)
+
+    loaded = Work(pl.thread_pool_size()).map(load, files)
+    changes = [k for k in range(1, len(files)) if not loaded[k].is_like(loaded[k - 1])]
+    for begin, end in pairwise([0, *changes, len(files)]):
+        with explained(files[begin]):
+            table = pa.concat_tables([one.table for one in loaded[begin:end]])
+            part = _part(loaded[begin].schema, table, allowance)
+        names = [files[k].name for k in range(begin, end) if len(loaded[k].table)]
+        yield names or [files[begin].name], part
+
+
+def _load_parquet(path: Path, allowance: Allowance) -> _Loaded:
     with pa.memory_map(str(path)) as source:
         plain = pq.ParquetFile(source, **_WIDE_DATES)
         about, schema = plain.metadata, plain.schema_arrow
@@ -44,10 +81,10 @@ def read_parquet(path: Path, allowance: Allowance) -> Part:
             table = _counted(file.iter_batches(rows), file.schema_arrow, allowance)
         else:
             table = file.read()
-    return _part(schema, table, allowance)
+    return _Loaded(schema, table)
 
 
-def read_arrow(path: Path, allowance: Allowance) -> Part:
+def _load_arrow(path: Path, allowance: Allowance) -> _Loaded:
     with pa.memory_map(str(path)) as source:
         if not first_bytes(path).startswith(b"ARROW1"):
             reader = batches = pa.ipc.open_stream(source)
@@ -58,7 +95,7 @@ def read_arrow(path: Path, allowance: Allowance) -> Part:
     allowance.take_cells(table.num_rows, table.num_columns)
     allowance.take_values(sum(map(len, _nested_arrays(table))))
     table.validate(full=True)
-    return _part(table.schema, table, allowance)
+    return _Loaded(table.schema, table)
 
 
 def _counted(batches: Iterable[Any], schema: Any, allowance: Allowance) -> Any:
@@ -71,7 +108,8 @@ def _counted(batches: Iterable[Any], schema: Any, allowance: Allowance) -> Any:
 
 def _nested_arrays(table: Any) -> Iterator[Any]:
     """The entries of lists and the fields of structs, at every depth."""
-    arrays = [chunk for column in table.columns for chunk in column.chunks]
+    columns = (column for column in table.columns if not pa.types.is_primitive(column.type))
+    arrays = [chunk for column in columns for chunk in column.chunks]
     while arrays:
         array = arrays.pop()
         if isinstance(array, pa.ExtensionArray):

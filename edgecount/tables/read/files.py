@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from itertools import groupby
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from urllib.parse import unquote
@@ -18,7 +20,7 @@ from edgecount.tables.parse.dialect import Dialect
 from edgecount.tables.raw import RawColumn
 from edgecount.tables.read.archives import first_bytes, unpacked
 from edgecount.tables.read.npy import plain_matrix, read_npy
-from edgecount.tables.read.part import Part, join_parts
+from edgecount.tables.read.part import NamedPart, Part, join_parts
 from edgecount.tables.read.sources import File, Source, find_files
 from edgecount.tables.read.text.delimited import read_delimited
 from edgecount.tables.read.text.encoding import not_text, read_text
@@ -58,16 +60,18 @@ def read_files(files: Sequence[File], options: ReadOptions, max_bytes: int | Non
         for file in files:
             with _explained(file, "a compressed file", several=len(files) > 1):
                 plain += unpacked(file, Path(scratch), allowance)
-        parts = []
-        for file in plain:
-            kind = options.format or _format(file.path)
-            with _explained(file, kind or "text", several=len(plain) > 1):
-                as_it_is = len(plain) == 1 and not (options.missing or options.text)
-                if as_it_is and kind == "npy" and (matrix := plain_matrix(file.path)):
+        if (
+            len(plain) == 1
+            and not (options.missing or options.text)
+            and _format(plain[0], options) == "npy"
+        ):
+            with _explained(plain[0], "npy", several=False):
+                if matrix := plain_matrix(plain[0].path):
                     return matrix
-                if file.path.stat().st_size:  # an idle writer leaves an empty part
-                    part = _read_part(file.path, kind, options, allowance)
-                    parts.append((file.name, _with_partitions(part, file.name)))
+        parts = [
+            (names, _with_partitions(part, names[0]))
+            for names, part in _parts(plain, options, allowance)
+        ]
         whole = join_parts(parts) if parts else Part([])
         if not whole.rows:
             raise InvalidInput("the file holds no rows of data")
@@ -76,10 +80,27 @@ def read_files(files: Sequence[File], options: ReadOptions, max_bytes: int | Non
     return replace(table, notes=(*whole.notes, *table.notes))
 
 
-def _format(path: Path) -> FileFormat | None:
+def _parts(files: list[File], options: ReadOptions, allowance: Allowance) -> Iterator[NamedPart]:
+    explained = partial(_explained, several=len(files) > 1)
+    filled = (file for file in files if file.path.stat().st_size)  # idle writers leave empty ones
+    runs = groupby(filled, lambda file: (_format(file, options), PurePosixPath(file.name).parent))
+    for (kind, _), run in runs:
+        if kind in ("parquet", "arrow"):
+            from edgecount.tables.read.columnar import read_columnar
+
+            yield from read_columnar(list(run), kind, allowance, partial(explained, kind=kind))
+            continue
+        for file in run:
+            with explained(file, kind or "text"):
+                part = _read_part(file.path, kind, options, allowance)
+            yield [file.name], part
+
+
+def _format(file: File, options: ReadOptions) -> FileFormat | None:
     """None for text, which must be decoded first."""
-    start = first_bytes(path)
-    return next((kind for magic, kind in _SIGNATURES.items() if start.startswith(magic)), None)
+    start = first_bytes(file.path)
+    found = (kind for magic, kind in _SIGNATURES.items() if start.startswith(magic))
+    return options.format or next(found, None)
 
 
 def _read_part(
@@ -92,10 +113,6 @@ def _read_part(
         from edgecount.tables.read.workbook import read_workbook
 
         return read_workbook(path, options, allowance)
-    if kind in ("parquet", "arrow"):
-        from edgecount.tables.read.columnar import read_arrow, read_parquet
-
-        return (read_parquet if kind == "parquet" else read_arrow)(path, allowance)
     if kind == "npy":
         return read_npy(path, allowance)
     text = read_text(path, options.encoding)

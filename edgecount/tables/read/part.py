@@ -25,13 +25,18 @@ class Part:
         return len(self.columns[0].cells) if self.columns else 0
 
 
-def join_parts(named: list[tuple[str, Part]]) -> Part:
+NamedPart = tuple[list[str], Part]
+"""With the files that it came from."""
+
+
+def join_parts(files: list[NamedPart]) -> Part:
     """One part's rows after another's. The meaning of a column is then worked out on all of it."""
-    named = [(name, part) for name, part in named if part.rows] or named[:1]
-    parts = [part for _, part in named]
-    if len(parts) == 1:
+    files = [(names, part) for names, part in files if part.rows] or files[:1]
+    named, parts = [(names[0], part) for names, part in files], [part for _, part in files]
+    joined_names = [name for names, _ in files for name in names]
+    if len(joined_names) == 1:
         return parts[0]
-    notes = [f"Joined {len(parts)} files: {quoted(*(name for name, _ in named))}."]
+    notes = [f"Joined {len(joined_names)} files: {quoted(*joined_names)}."]
     keyed: list[dict[str, RawColumn]] = []
     for name, part in named:
         columns, renamed = named_apart(part.columns, quoted(name))
@@ -70,11 +75,16 @@ def _stacked(pieces: list[RawColumn]) -> RawColumn:
         cells = [piece.cells.cast(common) for piece in pieces]
     else:
         cells = [cell_text(piece.cells) for piece in pieces]
-    if cells[0].dtype == pl.String and any(_numbers(piece).count() for piece in pieces):
+    if cells[0].dtype == pl.String and any(map(_has_numbers, pieces)):
         numbers = pl.concat(map(_numbers, pieces))
     categorical = any(piece.categorical for piece in pieces)
     problem = next((piece.problem for piece in pieces if piece.problem), None)
     return RawColumn("", pl.concat(cells, rechunk=False), numbers, categorical, problem)
+
+
+def _has_numbers(piece: RawColumn) -> bool:
+    numbers = piece.cells if piece.cells.dtype.is_numeric() else piece.numbers
+    return numbers is not None and numbers.count() > 0
 
 
 def _numbers(piece: RawColumn) -> pl.Series:
