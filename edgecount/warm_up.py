@@ -43,11 +43,14 @@ def warm_up() -> None:
 
 
 def _warm_the_scan() -> None:
-    """Linked columns with shared values, which differ enough to need a bound on the p-value."""
-    linked = np.random.default_rng(0).normal(size=(600, 3)).cumsum(axis=1).round(1)
-    linked[:, 2] = linked[:, 1] + (np.arange(600) >= 300)
-    two_sample_test(linked[:300], linked[300:], block_size=1, margin=0.1, threads=1)
-    two_sample_test(linked[:300], linked[300:], block_size=4, margin=0.1, threads=1)
+    """Linked columns with shared values, which differ enough to need a bound on the p-value.
+
+    The rows are too many for their sums to be one matrix product.
+    """
+    linked = np.random.default_rng(0).normal(size=(1200, 3)).cumsum(axis=1).round(1)
+    linked[:, 2] = linked[:, 1] + (np.arange(1200) >= 600)
+    two_sample_test(linked[:600], linked[600:], block_size=1, margin=0.1, threads=1)
+    two_sample_test(linked[:600], linked[600:], block_size=4, margin=0.1, threads=1)
 
 
 def _warm_float32() -> None:
