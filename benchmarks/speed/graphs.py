@@ -35,6 +35,7 @@ class Case(NamedTuple):
         return f"{graph}, {self.shape}, {self.rows:,} x {self.width}{metric}"
 
 
+OURS = "edgecount"
 SIZES = [(1_000_000, 2), (500_000, 4), (100_000, 10), (50_000, 50), (20_000, 384)]
 OTHER_SIZES = [(200_000, 3), (30_000, 12), (10_000, 100)]
 OTHER_SHAPES = ["clustered", "far-clusters", "cauchy", "surface", "copies", "lattice", "sorted"]
@@ -77,12 +78,25 @@ def _peers(points: Floats, case: Case) -> dict[str, Callable[[], object]]:
     return peers
 
 
+def _by_turns(runs: dict[str, Callable[[], object]], budget: float) -> dict[str, float]:
+    """Each one's best time. Turns share out the machine's slow spells. Slow peers drop out."""
+    best = {name: best_time(run, 1) for name, run in runs.items()}
+    fastest = min(seconds for name, seconds in best.items() if name != OURS)
+    close = [name for name in runs if name == OURS or best[name] < 1.5 * fastest]
+    for _ in range(min(int(budget / sum(best[name] for name in close)), 8)):
+        for name in close:
+            best[name] = min(best[name], best_time(runs[name], 1))
+    return best
+
+
 def _compare(case: Case) -> None:
     points = make(case.shape, case.rows, case.width)
     build = knn_graph if case.graph == "knn" else mst_graph
-    clock = partial(best_time, repeats=9, budget=3.0 if case.shape == "gaussian" else 1.0)
-    ours = clock(partial(build, points, case.k, metric=case.metric, threads=THREADS))
-    peers = sorted((clock(run), name) for name, run in _peers(points, case).items())
+    runs = _peers(points, case)
+    runs[OURS] = partial(build, points, case.k, metric=case.metric, threads=THREADS)
+    best = _by_turns(runs, budget=8.0 if case.shape == "gaussian" else 2.0)
+    ours = best.pop(OURS)
+    peers = sorted((seconds, name) for name, seconds in best.items())
     times = ", ".join(f"{name} {duration(seconds)}" for seconds, name in peers)
     print_row(case, duration(ours), times, f"{peers[0][0] / ours:.1f}x")
 
