@@ -152,6 +152,9 @@ def _spell_out(
             prefetch(indices, ahead + min(rank, k - 1))
         if len(start) == 0:
             row = _first_row(start, rows, node)
+            for other in nearest[min(node + 4, end - 1)]:
+                prefetch(points, other * points.shape[1])
+                prefetch(rows, other)
             for rank in range(k):
                 indices[row, rank] = rows[np.uint32(nearest[node, rank])]
             separations(points, metric, node, nearest[node], lengths[row])

@@ -244,6 +244,14 @@ def less_products(_: Any, tile: Any, query_units: Any, units: Any, squares: Any)
 
 
 @intrinsic
+def plus_square(_: Any, total: Any, gap: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _multiply_add(builder, values[1], values[1], values[0])
+
+    return total(total, total), emit
+
+
+@intrinsic
 def least_of(_: Any, tile: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         rest = cgutils.unpack_tuple(builder, values[0])

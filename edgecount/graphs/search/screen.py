@@ -281,9 +281,11 @@ def lanes_near_box(space: MetricSpace, group: QueryGroup, stage: Stage, vector: 
         corner = np.uint64(column + (column & -RUN) * (VECTOR_LANES - 1))
         query = load(group.coordinates, (vector * width + column) * VECTOR_LANES)
         low, high = stage.coordinates[corner], stage.coordinates[corner + np.uint64(RUN)]
-        gap = simd.larger(simd.subtract(floats(low), query), simd.subtract(query, floats(high)))
-        gap = simd.larger(gap, floats(0.0))
-        total = simd.add(total, simd.multiply(gap, gap) if space.metric == EUCLIDEAN else gap)
+        gap = simd.subtract(simd.smaller(simd.larger(query, floats(low)), floats(high)), query)
+        if space.metric == EUCLIDEAN:
+            total = distance_tiles.plus_square(total, gap)
+        else:
+            total = simd.add(total, simd.larger(gap, simd.subtract(floats(0.0), gap)))
     return int(simd.at_most(simd.as_integers(total), load(group.limit, vector * VECTOR_LANES)))
 
 

@@ -223,13 +223,15 @@ def _spill(walk: Traversal, first: int, lanes: int, far: Any, node: Any) -> None
 def _write_keys(barred: Barred, group: QueryGroup, stage: Stage, vector: int, count: int) -> Any:
     """Put each entry's slot in its low bits, and return the least key of each lane."""
     labels, least = load(group.labels, vector * VECTOR_LANES), integers(_PASSED_OVER)
+    first = signed(stage.rows[0])
     for slot in range(VECTOR_LANES):
         bits = simd.both(
             simd.as_integers(load(stage.tile, slot * VECTOR_LANES)), integers(~_SLOT_BITS)
         )
-        passed = simd.equal(labels, integers(barred.label[np.uint32(stage.rows[slot])]))
-        key = simd.add(bits, integers(slot)) if slot < count else integers(_PASSED_OVER)
-        key = choose(passed, integers(_PASSED_OVER), key)
+        key = integers(_PASSED_OVER)
+        if count == VECTOR_LANES or slot < count:
+            passed = simd.equal(labels, integers(barred.label[np.uint64(first + slot)]))
+            key = choose(passed, key, simd.add(bits, integers(slot)))
         store(stage.keys, slot * VECTOR_LANES, key)
         least = simd.smaller(least, key)
     return least
