@@ -50,21 +50,15 @@ class Explainer:
             samples, alpha = _by_sample(pooled, order), self._options.alpha
             if not pooled.units:
                 samples = [spread_out(rows, _RANKED_ROWS) for rows in samples]
-            evidence, most = (
-                SetEvidence.of(pooled, scanned),
-                None if self._everything else _LISTED_COLUMNS,
-            )
+            evidence = SetEvidence.of(pooled, scanned)
+            most = None if self._everything else _LISTED_COLUMNS
             ranking = rank_columns(pooled, samples, evidence, alpha, most, Work(self._work.threads))
             self._studied = scanned, (*ranking, evidence.listed(alpha))
         return self._studied[1]
 
     def explain(self, conclusion: Conclusion, shared: SharedRows) -> Explanation:
-        pooled, finding, options, work = (
-            conclusion.run.pooled,
-            conclusion.run.finding,
-            self._options,
-            self._work,
-        )
+        pooled, finding = conclusion.run.pooled, conclusion.run.finding
+        options, work = self._options, self._work
         differ = conclusion.evidence.p_value <= options.alpha or conclusion.verdict == "different"
         (ranking, significant, sets), on_graph, lone = together(
             work,

@@ -104,7 +104,7 @@ def run_test(
 def run_briefly(
     tests: Sequence[Pooled], options: VerdictOptions, work: Work, cache: Cache | None
 ) -> list[Outcome]:
-    """Stage by stage, since small tests are a fifth quicker while their code stays in the cache."""
+    """Stage by stage, since small tests are a tenth quicker while their code stays in the cache."""
     outcomes: list[Outcome] = []
     runs = []
     for pooled in tests:

@@ -26,10 +26,8 @@ def family_means(scan: Scan, lookup: InverseP, bits: Words, n1: Floats) -> Float
     """Per family and lane. It is 1 for a family with no sets."""
     room = aligned(np.int32, tile=min(len(bits), _TILE) * _WORDS, recent=_MOST_BINS * _WORDS)
     labels, x_rows = bits.view(np.uint8), n1.astype(np.float32)
-    means, pieces = (
-        np.zeros((len(Family), BIT_LANES), np.float32),
-        spans(len(scan.bins), _PARTITIONS),
-    )
+    means = np.zeros((len(Family), BIT_LANES), np.float32)
+    pieces = spans(len(scan.bins), _PARTITIONS)
     most = max((scan.first_bin[end] - scan.first_bin[begin] for begin, end in pieces), default=0)
     counts = np.empty((most, BIT_LANES), np.int32)
     sets = scan.partition, scan.low, scan.high, scan.family, scan.weights
